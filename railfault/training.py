@@ -1,0 +1,122 @@
+"""The training loop that every network shares: all epochs in one TensorFlow graph, traced once per architecture.
+
+At the papers' sizes Keras `fit` spends nearly all its time between steps. The updates here are the same as Keras's.
+Importing this module loads TensorFlow, so models import it when they first need it.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from railfault import InputError
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")  # faster here, and the weights do not depend on the core count
+
+import tensorflow as tf
+
+# loss(weights, state, batch, seed) -> (scalar loss, new state). `state` is carried along but not trained, as batch
+# normalisation's averages are, and `seed` is a new pair of integers at each step, for stateless random operations.
+Loss = Callable[[list[Any], list[Any], list[Any], Any], tuple[Any, list[Any]]]
+Shapes = tuple[tuple[int | None, ...], ...]
+
+_EPSILON = 1e-7
+_one_at_a_time = threading.Lock()  # a traced loop owns its variables
+
+
+class Trained(NamedTuple):
+    weights: list[np.ndarray]
+    state: list[np.ndarray]
+    losses: np.ndarray  # the mean over the batches of each epoch
+
+
+def _adam(weight: Any, first: Any, second: Any, gradient: Any, rate: Any, powers: Any) -> None:
+    tf.raw_ops.ResourceApplyAdam(
+        var=weight.handle, m=first.handle, v=second.handle, beta1_power=powers[0], beta2_power=powers[1],
+        lr=rate, beta1=0.9, beta2=0.999, epsilon=_EPSILON, grad=gradient,
+    )  # fmt: skip
+
+
+def _rmsprop(weight: Any, first: Any, second: Any, gradient: Any, rate: Any, powers: Any) -> None:
+    mean_square = second.assign(0.9 * second + 0.1 * tf.square(gradient))
+    weight.assign_sub(rate * gradient * tf.math.rsqrt(mean_square + _EPSILON))
+
+
+def _sgd(weight: Any, first: Any, second: Any, gradient: Any, rate: Any, powers: Any) -> None:
+    weight.assign_sub(rate * gradient)
+
+
+OPTIMISERS = {"adam": _adam, "rmsprop": _rmsprop, "sgd": _sgd}
+
+
+@lru_cache(maxsize=16)
+def _traced(loss: Loss, optimiser: str, weight_shapes: Shapes, state_shapes: Shapes, data_shapes: Shapes) -> Any:
+    slots = [[tf.Variable(tf.zeros(shape)) for _ in range(3)] for shape in weight_shapes]
+
+    def loop(initial: Any, state: Any, data: Any, order: Any, edges: Any, rate: Any, seed: Any) -> Any:
+        for (weight, first, second), value in zip(slots, initial):
+            weight.assign(value)
+            first.assign(tf.zeros_like(value))
+            second.assign(tf.zeros_like(value))
+
+        def step(i: Any, state: Any, powers: Any, losses: Any) -> Any:
+            rows = order[edges[i] : edges[i + 1]]
+            weights = [slot[0].value() for slot in slots]
+            value, state = loss(weights, state, [tf.gather(array, rows) for array in data], tf.stack([seed, i]))
+            powers = [powers[0] * 0.9, powers[1] * 0.999]
+            for slot, gradient in zip(slots, tf.gradients(value, weights, unconnected_gradients="zero")):
+                OPTIMISERS[optimiser](*slot, tf.convert_to_tensor(gradient), rate, powers)
+            return i + 1, state, powers, losses.write(i, value)
+
+        steps = tf.size(edges) - 1
+        start = 0, state, [1.0, 1.0], tf.TensorArray(tf.float32, size=steps, element_shape=())
+        _, state, _, losses = tf.while_loop(lambda i, *_: i < steps, step, start, parallel_iterations=1)
+        return [slot[0].read_value() for slot in slots], state, losses.stack()
+
+    arrays = [[tf.TensorSpec(shape) for shape in shapes] for shapes in (weight_shapes, state_shapes, data_shapes)]
+    index = tf.TensorSpec([None], tf.int32)
+    signature = *arrays, index, index, tf.TensorSpec([]), tf.TensorSpec([], tf.int32)
+    return tf.function(loop, autograph=False).get_concrete_function(*signature)
+
+
+def train(
+    loss: Loss,
+    weights: Sequence[np.ndarray],
+    data: Sequence[np.ndarray],
+    *,
+    epochs: int,
+    batch_size: int,
+    learning_rate: float = 1e-3,
+    optimiser: str = "adam",
+    state: Sequence[np.ndarray] = (),
+    shuffle: bool = True,
+    seed: int = 0,
+) -> Trained:
+    """Minimise `loss` over mini-batches of the rows of `data`, starting from `weights`. Everything is float32.
+
+    Equal (and hashable) `loss` objects share one trace whatever the number of rows, so pass a function or a frozen
+    dataclass, not a new closure.
+    """
+    if optimiser not in OPTIMISERS:
+        raise InputError(f"Unknown optimiser {optimiser!r}. Choose from {', '.join(OPTIMISERS)}.")
+    if epochs < 1 or batch_size < 1:
+        raise InputError("epochs and batch_size must be at least 1.")
+    rows, rng = len(data[0]), np.random.default_rng(seed)
+    order = np.tile(np.arange(rows, dtype=np.int32), (epochs, 1))
+    order = rng.permuted(order, axis=1) if shuffle else order
+    starts = np.arange(epochs)[:, None] * rows + np.arange(0, rows, batch_size)
+    edges = np.append(starts, epochs * rows).astype(np.int32)
+    arrays = [[tf.constant(np.asarray(array, np.float32)) for array in group] for group in (weights, state, data)]
+    shapes = [tuple(np.shape(array) for array in group) for group in (weights, state)]
+    rest = order.ravel(), edges, np.float32(learning_rate), np.int32(rng.integers(2**31))
+    # The operations are so small that handing them to a thread pool costs more than doing them.
+    with _one_at_a_time, tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
+        loop = _traced(loss, optimiser, *shapes, tuple((None, *array.shape[1:]) for array in data))
+        new_weights, new_state, losses = loop(*arrays, *map(tf.constant, rest))
+    per_epoch = np.average(losses.numpy().reshape(epochs, -1), axis=1, weights=np.diff(edges)[: starts.shape[1]])
+    return Trained([w.numpy() for w in new_weights], [s.numpy() for s in new_state], per_epoch)
