@@ -1,0 +1,139 @@
+"""Working cycles: cutting a recording at equal crank angles, and checking an array of cycles."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from railfault import InputError
+from railfault.compiled import jit
+
+POINTS = 1024  # per 720°
+MIN_POINTS = 16
+MAX_CYCLES = 100_000
+LOBES, STEPS = 12, 512  # of the interpolating sinc on each side, and table entries per lobe
+_OFFSETS = np.arange(LOBES * STEPS + 2) / STEPS
+KERNEL = (np.sinc(_OFFSETS) * np.sinc(_OFFSETS / LOBES) ** 2 * (_OFFSETS < LOBES)).round(12)
+
+
+def cut_cycles(signal: ArrayLike, sample_rate: float, rpm: float, points: int = POINTS) -> np.ndarray:
+    """A steady recording as cycles × points. An unfinished last cycle is left off; one with a gap holds NaN."""
+    signal = np.asarray(signal)
+    return resample_cycles(signal, steady_marks(len(signal), sample_rate, rpm), 1, points)
+
+
+def steady_marks(samples: int, sample_rate: float, rpm: float) -> np.ndarray:
+    """The sample positions at which each revolution starts, at a constant speed."""
+    if not (0 < sample_rate < np.inf and 0 < rpm < np.inf):
+        raise InputError(f"The sample rate ({sample_rate}) and the speed ({rpm}) must both be above 0.")
+    revolution = 60 * sample_rate / rpm
+    if 2 * revolution < MIN_POINTS:
+        raise InputError(
+            f"At {sample_rate:g} Hz and {rpm:g} r/min a cycle has {2 * revolution:.1f} samples; it needs {MIN_POINTS}. "
+            "Give the sample rate in Hz, not kHz."
+        )
+    return revolution * np.arange(int((samples + 0.5) / revolution) + 1)
+
+
+def tachometer_marks(tachometer: ArrayLike) -> np.ndarray:
+    """The positions, between samples, at which a pulse train rises. Hysteresis keeps noise from counting twice."""
+    pulses = np.asarray(tachometer)
+    low, high = float(np.nanmin(pulses)), float(np.nanmax(pulses))
+    return _rising_edges(pulses, low + 0.3 * (high - low), low + 0.6 * (high - low))
+
+
+def resample_cycles(signal: np.ndarray, marks: np.ndarray, pulses_per_rev: int = 1, points: int = POINTS) -> np.ndarray:
+    """Sample each 720° at equal angles, given `pulses_per_rev` marks a revolution.
+
+    The interpolation is band-limited, so that nothing above the new Nyquist frequency folds back into the bands.
+    """
+    if signal.ndim != 1:
+        raise InputError(f"A recording is one channel of samples, not an array of shape {signal.shape}.")
+    if points < MIN_POINTS or pulses_per_rev < 1:
+        raise InputError(f"A cycle needs at least {MIN_POINTS} points, and a revolution at least one pulse.")
+    count = (len(marks) - 1) // (2 * pulses_per_rev)
+    if count < 1:
+        raise InputError(f"The recording ({len(signal):,} samples) is shorter than one working cycle of 720°.")
+    refuse_too_many(count, points)
+    cycles = np.empty((count, points), dtype=np.float32)
+    turn = np.arange(2 * pulses_per_rev + 1)
+    angles = np.arange(points) * turn[-1] / points
+    for cycle, out in enumerate(cycles):
+        edges = marks[cycle * turn[-1] + turn]
+        first = int(edges[0])
+        stretch = max((edges[-1] - edges[0]) / points, 1.0)
+        start = max(first - int(LOBES * stretch), 0)
+        stop = int(edges[-1] + LOBES * stretch) + 1
+        piece = np.array(signal[start:stop], dtype=float)
+        _interpolate(piece, np.interp(angles, turn, edges) - start, stretch, KERNEL, out)
+    return cycles
+
+
+def refuse_too_many(count: int, points: int) -> None:
+    if count > (limit := MAX_CYCLES * POINTS // points):
+        raise InputError(f"That makes {count:,} cycles, above the limit of {limit:,}. Take fewer recordings at a time.")
+
+
+def check_cycles(cycles: ArrayLike, points: int | None = None) -> np.ndarray:
+    """Cycles × points as a float array, or a message that says what is wrong."""
+    try:
+        x = np.asarray(cycles)
+        x = x if x.dtype.kind == "f" else x.astype(float, casting="same_kind" if x.dtype.kind == "c" else "unsafe")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Cycles must be real numbers, in rows of equal length: {error}") from error
+    if x.ndim != 2 or not len(x) or x.shape[1] < MIN_POINTS:
+        raise InputError(
+            f"Expected one row per cycle, of at least {MIN_POINTS} points, but got shape {x.shape}. "
+            "cut_cycles turns a recording into cycles."
+        )
+    if points is not None and x.shape[1] != points:
+        raise InputError(f"The model learnt from cycles of {points} points, and these have {x.shape[1]}.")
+    gaps = np.flatnonzero(has_gap(x))
+    if len(gaps):
+        raise InputError(f"{len(gaps):,} cycles have missing or infinite values; the first is cycle {gaps[0]}.")
+    return x
+
+
+def check_labels(y: ArrayLike | None, count: int) -> np.ndarray:
+    """Which of `count` cycles are abnormal. With no labels, none is."""
+    labels = np.zeros(count) if y is None else np.asarray(y)
+    if labels.shape != (count,) or not np.isin(labels, (0, 1)).all():
+        raise InputError(f"y must give each of the {count:,} cycles a 0 (normal) or a 1 (abnormal).")
+    return labels == 1
+
+
+def has_gap(cycles: np.ndarray) -> np.ndarray:
+    """Which cycles hold a missing or infinite value."""
+    return np.concatenate([~np.isfinite(batch).all(axis=1) for batch in batches(cycles)])
+
+
+def batches(cycles: np.ndarray, samples: int = 2**16) -> Iterator[np.ndarray]:
+    """A few cycles at a time, so that work on them stays in the cache and memory stays flat."""
+    rows = max(samples // cycles.shape[1], 1)
+    return (cycles[start : start + rows] for start in range(0, len(cycles), rows))
+
+
+@jit
+def _rising_edges(pulses: np.ndarray, low: float, high: float) -> np.ndarray:
+    edges, armed = [], False
+    for i in range(len(pulses)):
+        if pulses[i] < low:
+            armed = True
+        elif armed and pulses[i] >= high:
+            rise = np.float64(pulses[i]) - np.float64(pulses[i - 1])
+            edges.append(i - (pulses[i] - high) / rise if rise > 0 else float(i))
+            armed = False
+    return np.array(edges)
+
+
+@jit(fastmath={"reassoc", "contract"})
+def _interpolate(x: np.ndarray, positions: np.ndarray, stretch: float, kernel: np.ndarray, out: np.ndarray) -> None:
+    """A windowed-sinc mean around each position. Widening it by `stretch` is the anti-aliasing filter."""
+    reach, scale = LOBES * stretch, STEPS / stretch
+    for k, position in enumerate(positions):
+        total, weights = 0.0, 0.0
+        for i in range(max(int(np.ceil(position - reach)), 0), min(int(position + reach) + 1, len(x))):
+            weight = kernel[np.uint32(abs(i - position) * scale + 0.5)]
+            total += weight * x[np.uint64(i)]
+            weights += weight
+        out[k] = total / weights

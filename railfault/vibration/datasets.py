@@ -1,0 +1,88 @@
+"""The public sets, the banana set, an example file, and the choice between them that a run's settings make."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import Bunch
+
+from railfault import public
+from railfault.tables import Ledger
+from railfault.vibration.bunch import assemble, describe
+from railfault.vibration.cycles import POINTS, cut_cycles
+from railfault.vibration.reader import read
+from railfault.vibration.simulator import simulate
+
+ENGINE_RATE = 44_000
+ENGINE_STATES = {"N": "normal", "L": "lean", "R": "rich", "SR": "spark retard"}
+# Each recording's first and last file. The speeds are read from the spectra, since two of the source's names are wrong.
+ENGINE_FILES = {
+    1500: {"N": (21, 39), "L": (1, 21), "R": (1, 21), "SR": (1, 19)},
+    2500: {"N": (41, 59), "L": (45, 69), "R": (45, 67), "SR": (43, 63)},
+    3000: {"N": (61, 79), "L": (71, 91), "R": (69, 91), "SR": (65, 83)},
+}
+ADBENCH = {"fault": "12_fault.npz", "cardio": "6_cardio.npz"}
+# AUC with every anomaly labelled, from Han et al., ADBench (2022).
+PUBLISHED = {
+    "fault": {"DeepSAD": 0.8357, "SVM": 0.8256, "CatBoost": 0.8980},
+    "cardio": {"DeepSAD": 0.9920, "SVM": 0.9971, "CatBoost": 0.9961},
+}
+_READ_KEYS = ("sample_rate", "rpm", "pulses_per_rev", "points", "normal", "decimal", "dayfirst")
+
+
+def load(data: Mapping[str, Any], seed: int = 0, ledger: Ledger | None = None) -> Bunch:
+    """The cycles that a run's `data` settings name."""
+    if data["path"]:
+        return read(data["path"], data["columns"], ledger=ledger, **{key: data[key] for key in _READ_KEYS})
+    return engine_sound(data["points"]) if data["name"] == "engine_sound" else simulate(seed, **data["simulate"])
+
+
+def load_new(data: Mapping[str, Any], ledger: Ledger | None = None) -> Bunch | None:
+    """The cycles to diagnose, if `data.new` names any."""
+    options = {key: data[key] for key in _READ_KEYS}
+    return read(data["new"], data["columns"], labelled=False, ledger=ledger, **options) if data["new"] else None
+
+
+def engine_sound(points: int = POINTS) -> Bunch:
+    """The sound of a spark-ignition engine: one recording for each of four states at each of three speeds."""
+    from scipy.io import loadmat
+
+    paths = {path.name: path for path in public.fetch("engine_sound", "*.mat")}
+    parts = []
+    for rpm, recordings in ENGINE_FILES.items():
+        for code, (first, last) in recordings.items():
+            seconds = [loadmat(paths[f"{code}({i}).mat"])["Features"].ravel() for i in range(first, last + 1, 2)]
+            cycles = cut_cycles(np.concatenate(seconds), ENGINE_RATE, rpm, points)
+            state = ENGINE_STATES[code]
+            parts.append((cycles, describe(f"{state}, {rpm}", np.full(len(cycles), 120 / rpm), state, code != "N")))
+    return assemble(parts)
+
+
+def adbench(name: str) -> tuple[np.ndarray, np.ndarray]:
+    """One of ADBench's tables, `fault` or `cardio`: its features, and its labels with 1 for an anomaly."""
+    with np.load(public.fetch("adbench", ADBENCH[name])[0], allow_pickle=False) as arrays:
+        return arrays["X"], arrays["y"].astype(int)
+
+
+def banana(seed: int = 0, normal: int = 154, abnormal: int = 46) -> tuple[np.ndarray, np.ndarray]:
+    """Two interlocking arcs of radius 5 with unit noise, in the manner of PRTools' banana set."""
+    rng = np.random.default_rng(seed)
+    y = np.repeat([0, 1], [normal, abnormal])
+    angle = rng.uniform(0, 1.25 * np.pi, len(y)) + np.where(y, -0.875, 0.125) * np.pi
+    return 5 * np.column_stack([np.sin(angle), np.cos(angle)]) - 3.75 * y[:, None] + rng.normal(size=(len(y), 2)), y
+
+
+def example() -> pd.DataFrame:
+    """A small simulated file in the plainest shape: a row per sample, of a normal and a misfiring engine."""
+    data = simulate(normal=16, per_fault=4)
+    kept = data.table[data.table.state.isin(["normal", "misfire"])]
+    samples = kept.loc[kept.index.repeat(POINTS)]
+    return pd.DataFrame(
+        {
+            "time (s)": (samples.groupby("state").cumcount() / data.sample_rate).round(6).to_numpy(),
+            "vibration": data.cycles[kept.index].ravel().round(2),
+            "rpm": 900,
+            "state": samples.state.to_numpy(),
+        }
+    )

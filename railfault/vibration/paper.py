@@ -1,0 +1,153 @@
+"""The paper's detector, band energies into a hypersphere, and its stepwise tuning."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, clone
+from sklearn.model_selection import StratifiedKFold
+from sklearn.utils.validation import check_is_fitted
+
+from railfault import InputError
+from railfault.scoring import auc
+from railfault.vibration.cycles import check_cycles, check_labels
+from railfault.vibration.sphere import MarginSphere, max_feasible_K
+from railfault.vibration.wavelets import band_energies
+
+PAPER_K = 30
+START = {"sigma": 1.0, "nu": 0.01, "K": 10}
+GRIDS = {
+    "sigma": (0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 1.0),
+    "nu": (0.005, 0.01, 0.02, 0.03, 0.04, 0.06, 0.08, 0.1),
+    "K": (1, 5, 10, 15, 20, 25, 30, 35, 40),
+}
+AUC_SLACK = 0.005  # values this close to the best AUC count as equal, and the fewest support vectors decides
+MAX_ROUNDS = 5
+
+
+class PacketSphere(BaseEstimator):
+    """Denoised dual-tree packet energies, judged by a maximum-margin hypersphere.
+
+    `K=None` is the paper's 30 or, where there are too few abnormal cycles for that, the most that they allow.
+    """
+
+    threshold_ = 0.0  # the sphere's surface
+
+    def __init__(
+        self,
+        sigma: float = 0.2,
+        nu: float = 0.01,
+        K: float | None = None,
+        C: float | None = None,
+        levels: int = 3,
+        denoise: bool = True,
+        dual: bool = True,
+        random_state: int | None = 0,  # nothing here is random; it is taken so that all models are built alike
+    ) -> None:
+        self.sigma = sigma
+        self.nu = nu
+        self.K = K
+        self.C = C
+        self.levels = levels
+        self.denoise = denoise
+        self.dual = dual
+        self.random_state = random_state
+
+    def fit(self, cycles: ArrayLike, y: ArrayLike | None = None) -> Self:
+        x = check_cycles(cycles)
+        labels = check_labels(y, len(x)).astype(int)
+        self.n_features_in_ = x.shape[1]
+        nu = 1 / (self.C * len(x)) if self.C else self.nu
+        K = feasible_K(PAPER_K, labels, nu) if self.K is None else self.K
+        self.sphere_ = MarginSphere(sigma=self.sigma, nu=self.nu, K=K, C=self.C).fit(self.features(x), labels)
+        return self
+
+    def features(self, cycles: ArrayLike) -> np.ndarray:
+        return band_energies(cycles, self.levels, self.denoise, self.dual)
+
+    def decision_function(self, cycles: ArrayLike) -> np.ndarray:
+        """Squared distance from the centre, less the squared radius: above 0 is abnormal."""
+        check_is_fitted(self)
+        return self.sphere_.decision_function(self.features(check_cycles(cycles, self.n_features_in_)))
+
+    def predict(self, cycles: ArrayLike) -> np.ndarray:
+        return (self.decision_function(cycles) > self.threshold_).astype(int)
+
+
+def paper_model(**params: Any) -> PacketSphere:
+    """The paper's detector, at the values that its text arrives at: σ = 0.2, ν = 0.01, K = 30."""
+    return PacketSphere(**params)
+
+
+def feasible_K(K: float, y: np.ndarray, nu: float) -> float:
+    """K, or the largest value below it that these labels allow."""
+    if not nu > 0:
+        raise InputError(f"nu and C must be above 0, but nu is {nu}.")
+    return max(min(K, max_feasible_K(int((y == 0).sum()), int(y.sum()), nu)), 1)
+
+
+def sweep(
+    sphere: Any, X: np.ndarray, y: np.ndarray, name: str, values: Iterable[float], folds: int = 5
+) -> pd.DataFrame:
+    """Cross-validated AUC, and support vectors on all rows, as one parameter varies. Infeasible values get NaN."""
+    folds = min(folds, np.bincount(y, minlength=2).min())  # so that every fold has an abnormal cycle to test on
+    if folds < 2:
+        raise InputError("Tuning by AUC needs two folds, and so at least two normal and two abnormal cycles.")
+    splits = list(StratifiedKFold(folds, shuffle=True, random_state=0).split(X, y))
+    rows = {}
+    for value in values:
+        model = clone(sphere).set_params(**{name: value})
+        try:
+            aucs = [auc(y[b], model.fit(X[a], y[a]).decision_function(X[b])) for a, b in splits]
+            rows[value] = np.mean(aucs), model.fit(X, y).n_support_
+        except InputError:
+            rows[value] = np.nan, np.nan
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["AUC", "support vectors"]).rename_axis(name)
+
+
+class Tuned(BaseEstimator):
+    """A sphere tuned stepwise: σ, then ν, then K from the paper's start, until a round moves the AUC by less than 1%.
+
+    Fitted: the tuned `sphere_`, its cross-validated `auc_`, the `steps_` taken and the first round's `curves_`.
+    """
+
+    def __init__(self, sphere: Any, folds: int = 5, grids: Mapping[str, Iterable[float]] | None = None) -> None:
+        self.sphere = sphere
+        self.folds = folds
+        self.grids = grids
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        grids = {name: values for name, values in (self.grids or GRIDS).items() if name in self.sphere.get_params()}
+        start = START | {"K": feasible_K(START["K"], y, 2 * START["nu"])}  # with room for folds that fall short
+        model = clone(self.sphere).set_params(**{name: start[name] for name in grids})
+        self.curves_: dict[str, pd.DataFrame] = {}
+        steps, self.auc_ = [], 0.0
+        for round_ in range(1, MAX_ROUNDS + 1):
+            before = self.auc_
+            for name, values in grids.items():
+                curve = sweep(model, X, y, name, sorted({*values, getattr(model, name)}), self.folds)
+                value = _choice(curve)
+                model.set_params(**{name: value})
+                self.auc_ = curve.AUC[value]
+                self.curves_.setdefault(name, curve)
+                steps.append(
+                    {"round": round_, "parameter": name, "value": value, **curve.loc[value], "tried": len(curve)}
+                )
+            if abs(self.auc_ - before) < 0.01 * before:
+                break
+        self.sphere_, self.steps_ = model.fit(X, y), pd.DataFrame(steps)
+        return self
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return self.sphere_.decision_function(X)
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.sphere_.predict(X)
+
+
+def _choice(curve: pd.DataFrame) -> float:
+    if curve.AUC.isna().all():
+        raise InputError(f"No value of {curve.index.name} that was tried is feasible in every fold.")
+    return float(curve.loc[curve.AUC.max() - curve.AUC <= AUC_SLACK, "support vectors"].idxmin())
