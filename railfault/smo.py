@@ -19,8 +19,8 @@ from railfault.compiled import jit
 
 MIN_EXPONENT = -700.0  # exp() of less is subnormal, on which processors are slow
 MAX_STEPS = 10_000_000
-MAX_ROUNDS = 1000
-MAX_WORKING_SET = 6000  # its kernel matrix takes 288 MB
+MAX_ROUNDS = 5000
+MAX_WORKING_SET = 2000  # building a larger kernel block costs more than the rounds that it saves
 VIOLATORS = 256  # rows that each round takes from either end of a group's gradient
 
 # A search for the best row is compiled to vector instructions only as a plain integer maximum. So a row's number
@@ -48,6 +48,7 @@ def smo(
     (2005). It stops when no such move has a slope above `tol`.
     """
     groups = len(edges) - 1
+    flat = 1e-9 * tol  # stands in for the zero curvature between equal rows
     steps = settled = group = 0
     while settled < groups and steps < MAX_STEPS:
         first, last = np.uint64(edges[group]), np.uint64(edges[group + 1])
@@ -67,7 +68,7 @@ def smo(
         for t in range(first, last):
             slope = gradient[t] - gradient[i]
             curvature = diagonal[i] + diagonal[t] - 2 * kernel[i, t]
-            gain = slope * slope / (curvature if curvature > 1e-12 else 1e-12)
+            gain = slope * slope / (curvature if curvature > flat else flat)
             bits = np.float64(gain).view(np.int64) & ~ROW_BITS | np.int64(t)
             key = bits if (beta[t] > low[t]) & (slope > tol) else 0
             best = key if key > best else best
@@ -76,7 +77,7 @@ def smo(
         j = np.uint64(best & ROW_BITS)
 
         curvature = diagonal[i] + diagonal[j] - 2 * kernel[i, j]
-        step = (gradient[j] - gradient[i]) / (curvature if curvature > 1e-12 else 1e-12)
+        step = (gradient[j] - gradient[i]) / (curvature if curvature > flat else flat)
         room_i, room_j = high[i] - beta[i], beta[j] - low[j]
         step = step if step < room_i else room_i
         step = step if step < room_j else room_j

@@ -15,11 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
 from railfault.compiled import jit
-from railfault.smo import MIN_EXPONENT, in_threads, multiplier, smo
+from railfault.smo import MIN_EXPONENT, in_threads, loop, multiplier, smo
 
 SCHEDULES = ("constriction", "asynchronous", "synchronous")
-MAX_DISTINCT_ROWS = 5000  # the search holds the whole kernel matrix
+MAX_DISTINCT_ROWS = 3000  # each thread holds a whole kernel matrix
 MAX_SPEED = 0.6  # of the width of the bounds, per iteration
+MAX_OVERLAP = 4  # where a kernel row sums to less, K = I gives the better starting point
 LANES = 8  # rows are padded to a multiple of this, the widest vector instruction
 TOLERANCE = 1e-3  # SVC's default
 
@@ -37,22 +38,49 @@ def learning_factors(schedule: str, t: float, iterations: int) -> tuple[float, f
     raise InputError(f"schedule must be one of {', '.join(SCHEDULES)}, not {schedule!r}.")
 
 
+@loop
+def _start_apart(kernel: np.ndarray, gradient: np.ndarray, beta: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
+    """Move β from 0 to the solution for rows that do not interact (K = I), where SMO would need many steps."""
+    positives = negatives = 0
+    for t in range(len(beta)):
+        positives += high[t] > 0
+        negatives += low[t] < 0
+    up, down = 2 * negatives / (positives + negatives), 2 * positives / (positives + negatives)
+    up_sum = down_sum = 0.0
+    for t in range(len(beta)):
+        beta[t] = (up if up < high[t] else high[t]) - (down if -down > low[t] else -low[t])
+        up_sum += beta[t] if beta[t] > 0 else 0.0
+        down_sum -= beta[t] if beta[t] < 0 else 0.0
+    ratio = down_sum / up_sum
+    for s in range(len(beta)):
+        if beta[s] * (up_sum - down_sum) > 0:  # the heavier class is scaled down, so that Σβ = 0
+            beta[s] *= ratio if beta[s] > 0 else 1 / ratio
+        weight = beta[s]
+        if weight != 0:
+            for t in range(len(beta)):
+                gradient[t] += weight * kernel[s, t]
+
+
 @jit(error_model="numpy", fastmath={"contract"})
 def _vote(
-    kernel: np.ndarray,
+    values: np.ndarray,
+    index: np.ndarray,
     classes: np.ndarray,
-    high_by_fold: np.ndarray,
+    bounds: np.ndarray,
     tested: np.ndarray,
     folds: np.ndarray,
+    apart: bool,
     votes: np.ndarray,
 ) -> None:
     """Train the SVM of each pair of classes in each fold, and add its votes on that fold's test rows.
 
-    Class c is the rows `classes[c]:classes[c + 1]`, and fold f tests the columns `folds[f]:folds[f + 1]` of `tested`,
-    the kernel against the test rows. A held-out row has a bound of 0, so all folds share a pair's kernel matrix.
+    The kernel is `values[index]`. Class c is the rows `classes[c]:classes[c + 1]`, and fold f tests the rows
+    `tested[folds[f]:folds[f + 1]]`. `bounds[f]` is 0 for a held-out row, so all folds share a pair's kernel matrix.
     """
-    decision = np.empty(tested.shape[1])
-    group = np.empty(2, np.int64)
+    across, decision, group = np.empty((len(index), len(tested))), np.empty(len(tested)), np.empty(2, np.int64)
+    for s in range(len(index)):
+        for t in range(len(tested)):
+            across[s, t] = values[index[s, tested[t]]]
     for a in range(len(classes) - 1):
         for b in range(a + 1, len(classes) - 1):
             positives = classes[a + 1] - classes[a]
@@ -65,17 +93,19 @@ def _vote(
                 rows[t] = classes[a] + t if t < positives else classes[b] + t - positives if t < size else 0
                 diagonal[t] = 1.0
             for s in range(size):
-                for t in range(padded):
-                    pair[s, t] = kernel[rows[s], rows[t]]
+                for t in range(padded):  # SVC trains, but does not predict, in single precision. That decides ties.
+                    pair[s, t] = np.float32(values[index[rows[s], rows[t]]])
 
             for fold in range(len(folds) - 1):
                 first, last = np.uint64(folds[fold]), np.uint64(folds[fold + 1])
                 if votes[a, first] < 0 or votes[b, first] < 0:
                     continue
                 for t in range(padded):
-                    bound = high_by_fold[fold, rows[t]] if t < size else 0.0
+                    bound = bounds[fold, rows[t]] if t < size else 0.0
                     low[t], high[t] = (0.0, bound) if t < positives else (-bound, 0.0)
                     beta[t], gradient[t] = 0.0, -1.0 if t < positives else 1.0
+                if apart:
+                    _start_apart(pair, gradient, beta, low, high)
                 smo(pair, diagonal, gradient, beta, low, high, group, TOLERANCE)
                 threshold = multiplier(gradient, beta, low, high)
                 for t in range(first, last):
@@ -84,7 +114,7 @@ def _vote(
                     weight, row = beta[s], rows[s]
                     if weight != 0:
                         for t in range(first, last):
-                            decision[t] += weight * tested[row, t]
+                            decision[t] += weight * across[row, t]
                 for t in range(first, last):
                     votes[a if decision[t] > threshold else b, t] += 1
 
@@ -115,8 +145,8 @@ class _Fitness:
 
         # Binary features have few distinct distances, and each needs one exponential.
         self.distances, index = np.unique(np.append(0, pdist(distinct[:, 1:], "sqeuclidean")), return_inverse=True)
-        self.index = squareform(index[1:])
-        self.tested_index = self.index.take(tested, axis=1)
+        self.index, self.tested = squareform(index[1:].astype(np.uint32)), tested.astype(np.uint32)
+        self.frequency = np.bincount(self.index.ravel()) / len(labels)  # of each distance, in the average row
         self.known: dict[tuple[float, float], float] = {}
 
     def __call__(self, C: np.ndarray, gamma: np.ndarray) -> np.ndarray:
@@ -127,17 +157,18 @@ class _Fitness:
 
     def _loss(self, point: tuple[float, float]) -> float:
         C, gamma = point
-        exponents = -gamma * self.distances
-        values = np.exp(np.maximum(exponents, MIN_EXPONENT)) * (exponents > MIN_EXPONENT)
-        votes = self.no_votes.copy()
-        _vote(values.take(self.index), self.classes, C * self.copies, values.take(self.tested_index), self.folds, votes)
+        values, votes = np.zeros(len(self.distances)), self.no_votes.copy()
+        near = self.distances.searchsorted(-MIN_EXPONENT / gamma)
+        np.exp(-gamma * self.distances[:near], out=values[:near])
+        apart = (values[:near] * self.frequency[:near]).sum() < MAX_OVERLAP
+        _vote(values, self.index, self.classes, C * self.copies, self.tested, self.folds, apart, votes)
         # Rounded, so that equal error rates compare equal whichever rows they come from.
         return round(float(self.loss[votes.argmax(axis=0), np.arange(votes.shape[1])].sum()), 12)
 
 
 def _splits(codes: np.ndarray, cv: Any, random_state: Any) -> list[tuple[np.ndarray, np.ndarray]]:
     """Shuffled stratified folds (fewer, where no class has `cv` rows), or those of a scikit-learn splitter."""
-    if isinstance(cv, Real):
+    if not isinstance(cv, list) and not hasattr(cv, "get_n_splits"):
         _check_count("cv", cv, 2)
         largest = np.bincount(codes).max()
         if largest < 2:
@@ -198,7 +229,7 @@ def cross_validated_error(
     """`1 − cross_val_score(SVC(C=C, gamma=gamma), X, y).mean()` at many points; `C` and `gamma` broadcast.
 
     `cv` is a number of shuffled stratified folds, or a splitter. With `fitness="mse"` the loss is the mean squared
-    difference of class numbers, the classes being numbered in sorted order. It takes up to 5,000 distinct rows.
+    difference of class numbers, the classes being numbered in sorted order. It takes up to 3,000 distinct rows.
     """
     X = _features(X)
     C, gamma = np.broadcast_arrays(_positive("C", C), _positive("gamma", gamma))

@@ -74,9 +74,12 @@ class _Sphere(BaseEstimator):
 
     def _features(self, X: ArrayLike, reset: bool) -> np.ndarray:
         try:
-            return validate_data(self, X, reset=reset, dtype=np.float64, order="C", ensure_min_samples=int(reset))
+            table = validate_data(self, X, reset=reset, dtype=np.float64, order="C", ensure_min_samples=int(reset))
         except (TypeError, ValueError) as error:
             raise InputError(f"The sphere needs a table of finite numbers. {str(error).splitlines()[0]}") from error
+        if np.abs(table).max(initial=0) > 1e100:
+            raise InputError("Some features are too large to square. Check them, or change their unit.")
+        return table
 
     def _checked(self, X: ArrayLike, y: ArrayLike | None) -> tuple[np.ndarray, np.ndarray]:
         """The features and a mask of the abnormal rows, once the settings and the labels have been checked."""
@@ -193,8 +196,8 @@ class MarginSphere(_Sphere):
     In `y`, 1 is abnormal. With no abnormal rows there is no margin, and the model is the one-class `Svdd`.
 
     Fitted: `radius2_` (R²), `margin2_` (d²), `alpha_` (one per row), `support_`, `support_vectors_`, `dual_coef_`,
-    `n_support_`, `C_`, `objective_` (of the dual), and `resolved_`: d² came out negative, so the dual was solved
-    again with d = 0.
+    `n_support_`, `C_`, `objective_` (of the dual: minus the primal's), and `resolved_`: d² came out negative, so the
+    dual was solved again with d = 0.
     """
 
     def __init__(
