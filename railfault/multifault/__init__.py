@@ -1,0 +1,23 @@
+"""Which faults are present at once? Elman networks with ECOC-SVM screening, and a pool of classifiers to beat them."""
+
+from railfault.multifault.datasets import example, load
+from railfault.multifault.ecoc import EcocSvm
+from railfault.multifault.elman import ElmanBank
+from railfault.multifault.paper import paper_model
+from railfault.multifault.reader import read, read_new
+from railfault.multifault.recommended import recommended_model
+from railfault.multifault.simulator import simulate
+from railfault.multifault.unknown import UnknownFault
+
+__all__ = [
+    "EcocSvm",
+    "ElmanBank",
+    "UnknownFault",
+    "example",
+    "load",
+    "paper_model",
+    "read",
+    "read_new",
+    "recommended_model",
+    "simulate",
+]

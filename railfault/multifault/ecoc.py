@@ -1,0 +1,152 @@
+"""The paper's second stage: one-against-one codes, two classifiers a pair, and equations (4) to (7)."""
+
+from itertools import combinations, permutations
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.svm import SVC
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from railfault import InputError
+from railfault.multifault.readings import Readings, as_faults, blocks, folds
+
+RULES = ("half_sum", "half_max", "hamming")
+WINDOWS = 6  # a classifier without memory sees this many means of each parameter
+_MAX_CASES = 3000  # for one pair's classifier; beyond it they are a random sample
+
+
+def code_matrix(m: int) -> np.ndarray:
+    """Equation (3): a column for each pair i < j, with +1 in row i and −1 in row j."""
+    first, second = np.array(list(combinations(range(m), 2)), int).reshape(-1, 2).T
+    return (np.eye(m, dtype=int)[first] - np.eye(m, dtype=int)[second]).T
+
+
+def vote_weight(hits: Any, misses: Any) -> Any:
+    """Equations (4) and (5), summed over cases: half the log-odds of being right. The halves keep it finite."""
+    return np.abs(np.log((hits + 0.5) / (misses + 0.5))) / 2
+
+
+def similarity(votes: np.ndarray, candidates: np.ndarray, weights: Any = 1.0) -> np.ndarray:
+    """Equation (6): U_i = Σ_j g_ij v_ij over the candidates. `votes` is cases × faults × faults."""
+    return np.einsum("nij,ij,nj->ni", votes, np.broadcast_to(weights, votes.shape[1:]), candidates) * candidates
+
+
+def screen(U: np.ndarray, candidates: np.ndarray, rule: str = "half_sum") -> np.ndarray:
+    """Keep the candidates with U above half the sum, equation (7), or above half the maximum; at least the best one."""
+    _check(rule)
+    ranked = np.where(candidates, U, -np.inf)
+    bar = {"half_sum": (U * candidates).sum(axis=1) / 2, "half_max": ranked.max(axis=1) / 2, "hamming": np.inf}[rule]
+    kept = ranked > np.reshape(bar, (-1, 1))
+    empty = ~kept.any(axis=1) & candidates.any(axis=1)
+    kept[empty, ranked[empty].argmax(axis=1)] = True
+    return kept.astype(int)
+
+
+def _check(rule: str) -> None:
+    if rule not in RULES:
+        raise InputError(f"Unknown rule {rule!r}. Choose from {', '.join(RULES)}.")
+
+
+class Ecoc(ClassifierMixin, BaseEstimator):
+    """Screening with any classifier. Classifier (i, j) tells cases with fault i from cases with j but not i.
+
+    Its weight comes from `cv` folds. A pair that lacks either kind of case abstains. The rule "hamming" names the
+    one fault whose code word is nearest, which is the one with the most unweighted votes.
+    """
+
+    def __init__(self, estimator: Any, rule: str = "half_sum", cv: int = 3, random_state: int | None = 0):
+        self.estimator = estimator
+        self.rule = rule
+        self.cv = cv
+        self.random_state = random_state
+
+    def fit(self, X: Any, Y: Any, groups: Any = None) -> Self:
+        _check(self.rule)
+        self.readings_ = Readings(WINDOWS, flatten=True).fit(X)
+        X = self.readings_.transform(X)
+        Y = as_faults(Y, len(X))
+        fold = np.empty(len(X), int)
+        for number, (_, test) in enumerate(folds(len(X), groups, self.cv, self.random_state)):
+            fold[test] = number
+        rng = check_random_state(self.random_state)
+        self.classifiers_, self.rows_, self.weights_ = {}, {}, np.zeros((Y.shape[1], Y.shape[1]))
+        for i, j in permutations(range(Y.shape[1]), 2):
+            rows = np.flatnonzero(Y[:, i] | Y[:, j])
+            rows = np.sort(rng.permutation(rows)[:_MAX_CASES])
+            if len(set(Y[rows, i])) == 2:
+                self.classifiers_[i, j], self.rows_[i, j] = self._classifier(X[rows], Y[rows, i]), rows
+                self.weights_[i, j] = self._weight(X[rows], Y[rows, i], fold[rows])
+        return self
+
+    def votes(self, X: Any) -> np.ndarray:
+        """Cases × faults × faults: +1 where classifier (i, j) finds fault i, −1 where not, and 0 where it abstains."""
+        check_is_fitted(self)
+        X = self.readings_.transform(X)
+        votes = np.zeros((len(X), *self.weights_.shape), np.int8)
+        if self.classifiers_:
+            first, second = zip(*self.classifiers_)
+            votes[:, first, second] = np.where(self._found(X), np.int8(1), np.int8(-1))
+        return votes
+
+    def decision_function(self, X: Any, candidates: Any = None) -> np.ndarray:
+        """U for each fault among the `candidates` (cases × faults, 0/1), which by default are all the faults."""
+        votes = self.votes(X)
+        weights = 1.0 if self.rule == "hamming" else self.weights_
+        return similarity(votes, np.ones(votes.shape[:2]) if candidates is None else np.asarray(candidates), weights)
+
+    def predict(self, X: Any, candidates: Any = None) -> np.ndarray:
+        U = self.decision_function(X, candidates)
+        return screen(U, np.ones(U.shape) if candidates is None else np.asarray(candidates), self.rule)
+
+    def _classifier(self, X: np.ndarray, y: np.ndarray) -> Any:
+        return clone(self.estimator).fit(X, y)
+
+    def _found(self, X: np.ndarray) -> np.ndarray:
+        return np.column_stack([classifier.predict(X) == 1 for classifier in self.classifiers_.values()])
+
+    def _weight(self, X: np.ndarray, y: np.ndarray, fold: np.ndarray) -> float:
+        hits = tried = 0
+        for number in np.unique(fold[y == 1]):
+            train, positives = fold != number, X[(fold == number) & (y == 1)]
+            if len(set(y[train])) == 2:
+                hits += self._classifier(X[train], y[train]).predict(positives).sum()
+                tried += len(positives)
+        return vote_weight(hits, tried - hits)
+
+
+class EcocSvm(Ecoc):
+    """`Ecoc` with Gaussian SVMs. By default `gamma` is one over the number of features, which are standardised."""
+
+    def __init__(
+        self, C: float = 10.0, gamma: float | None = None, rule: str = "half_sum", cv: int = 3,
+        random_state: int | None = 0,
+    ):  # fmt: skip
+        self.C = C
+        self.gamma = gamma
+        self.rule = rule
+        self.cv = cv
+        self.random_state = random_state
+
+    def fit(self, X: Any, Y: Any, groups: Any = None) -> Self:
+        if not self.C > 0 or not (self.gamma is None or self.gamma > 0):
+            raise InputError("C and gamma must be above 0.")
+        super().fit(X, Y, groups)
+        # The SVMs share most of their support vectors, so one kernel matrix serves them all.
+        supports = [self.rows_[pair][svm.support_] for pair, svm in self.classifiers_.items()]
+        shared = np.unique(np.concatenate([[], *supports])).astype(int)
+        self.support_vectors_ = self.readings_.transform(X)[shared]
+        self.dual_coef_ = np.zeros((len(shared), len(supports)))
+        for column, (rows, svm) in enumerate(zip(supports, self.classifiers_.values())):
+            self.dual_coef_[np.searchsorted(shared, rows), column] = svm.dual_coef_[0]
+        return self
+
+    def _classifier(self, X: np.ndarray, y: np.ndarray) -> SVC:
+        return SVC(C=self.C, gamma=self.gamma or "auto").fit(X, y)
+
+    def _found(self, X: np.ndarray) -> np.ndarray:
+        intercepts = np.concatenate([svm.intercept_ for svm in self.classifiers_.values()])
+        kernels = (rbf_kernel(x, self.support_vectors_, self.gamma) for x in blocks(X, max(self.dual_coef_.shape)))
+        return np.vstack([kernel @ self.dual_coef_ + intercepts > 0 for kernel in kernels])

@@ -1,0 +1,165 @@
+"""The paper's first stage: one Elman network per fault, each on its own parameters."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy.linalg import block_diag
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from railfault import InputError
+from railfault.multifault.readings import Readings, as_faults, blocks
+from railfault.multifault.symptoms import Discriminant
+
+_SIDE_BY_SIDE = 8  # networks that share one block-diagonal matrix; more would mostly multiply zeros
+
+
+class Net(NamedTuple):
+    """s_t = tanh(x_t W + s_{t−1} U + b) and y = tanh(s_T w + c), in the layout of Keras's SimpleRNN and Dense."""
+
+    W: np.ndarray
+    U: np.ndarray
+    b: np.ndarray
+    w: np.ndarray
+    c: np.ndarray
+
+    @classmethod
+    def initial(cls, inputs: int, hidden: int, rng: np.random.Generator) -> Self:
+        W, w = (rng.uniform(-1, 1, shape) * np.sqrt(6 / sum(shape)) for shape in ((inputs, hidden), (hidden, 1)))
+        return cls(W, np.linalg.qr(rng.standard_normal((hidden, hidden))).Q, np.zeros(hidden), w, np.zeros(1))
+
+
+def _output(drives: Any, U: Any, w: Any, c: Any, tanh: Callable[[Any], Any]) -> Any:
+    """The recurrence, in NumPy or TensorFlow. `drives` holds x_t W + b for each step; the state starts at zero."""
+    state = tanh(drives[0])
+    for drive in drives[1:]:
+        state = tanh(drive + state @ U)
+    return tanh(state @ w + c)
+
+
+def _loss(weights: list[Any], masks: list[Any], batch: list[Any], seed: Any) -> tuple[Any, list[Any]]:
+    """The sum of the networks' mean squared errors. The masks cut every link between two networks."""
+    from railfault.training import tf
+
+    (W, U, b, w, c), (X, targets) = weights, batch
+    inputs = tf.reshape(tf.transpose(X, [1, 0, 2]), [-1, X.shape[2]])
+    drives = tf.split(tf.nn.bias_add(inputs @ (W * masks[0]), b), X.shape[1])
+    y = _output(drives, U * masks[1], w * masks[2], c, tf.tanh)
+    return tf.reduce_mean(tf.square(y - targets)) * targets.shape[1], masks
+
+
+def _join(nets: Sequence[Net], symptoms: Sequence[list[int]], parameters: int) -> Net:
+    """Several networks as one wide network that reads all the parameters."""
+    W, U, b, w, c = zip(*nets)
+    wide = [np.eye(parameters)[:, columns] @ part for part, columns in zip(W, symptoms)]
+    return Net(np.hstack(wide), block_diag(*U), np.concatenate(b), block_diag(*w), np.concatenate(c))
+
+
+def _part(wide: Net, i: int, columns: list[int], hidden: int) -> Net:
+    own = slice(i * hidden, (i + 1) * hidden)
+    return Net(wide.W[columns, own], wide.U[own, own], wide.b[own], wide.w[own, i : i + 1], wide.c[i : i + 1])
+
+
+class ElmanBank(ClassifierMixin, BaseEstimator):
+    """Independent Elman networks with targets ±1, trained side by side with Adam.
+
+    `symptoms` lists each fault's parameter columns, and where it or an entry is None they are learnt. Sequences
+    longer than `max_steps` are averaged down to that length.
+    """
+
+    def __init__(
+        self,
+        hidden: int = 8,
+        epochs: int = 60,
+        symptoms: Sequence[Sequence[int] | None] | None = None,
+        batch_size: int = 32,
+        learning_rate: float = 0.01,
+        max_steps: int = 20,
+        random_state: int | None = 0,
+    ):
+        self.hidden = hidden
+        self.epochs = epochs
+        self.symptoms = symptoms
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.max_steps = max_steps
+        self.random_state = random_state
+
+    def fit(self, X: Any, Y: Any, groups: Any = None) -> Self:
+        if self.hidden < 1 or self.max_steps < 1 or not self.learning_rate > 0:
+            raise InputError("hidden and max_steps must be at least 1, and learning_rate above 0.")
+        self.readings_ = Readings(self.max_steps).fit(X)
+        X = self.readings_.transform(X)
+        Y = as_faults(Y, len(X))
+        given = [None] * Y.shape[1] if self.symptoms is None else self.symptoms
+        if len(given) != Y.shape[1]:
+            raise InputError(f"symptoms has {len(given)} entries, and Y has {Y.shape[1]} faults.")
+        self.seed_ = check_random_state(self.random_state).randint(2**31 - 1)
+        self.symptoms_ = [_columns(X, y, columns) for y, columns in zip(Y.T, given)]
+        self.nets_: list[Net] = []
+        for faults in _teams(Y.shape[1]):
+            self.nets_ += self._train(X, Y[:, faults], faults, [self.symptoms_[i] for i in faults])
+        return self
+
+    def fit_fault(self, X: Any, y: Any, fault: int | None = None, symptoms: Sequence[int] | None = None) -> Self:
+        """Retrain the network of column `fault` on 0/1 labels `y`, or add one. No other network changes."""
+        check_is_fitted(self)
+        X, count = self.readings_.transform(X), len(self.nets_)
+        Y, fault = as_faults(np.reshape(y, (-1, 1)), len(X)), count if fault is None else fault
+        if not 0 <= fault <= count:
+            raise InputError(f"The faults are numbered 0 to {count - 1}, so there is no fault {fault}.")
+        if symptoms is None and self.symptoms is not None and fault < len(self.symptoms):
+            symptoms = self.symptoms[fault]
+        columns = _columns(X, Y[:, 0], symptoms)
+        self.nets_[fault : fault + 1] = self._train(X, Y, [fault], [columns])
+        self.symptoms_[fault : fault + 1] = [columns]
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Each network's output y, between −1 and 1."""
+        check_is_fitted(self)
+        X = self.readings_.transform(X).astype(np.float32)
+
+        def outputs(net: Net, x: np.ndarray) -> np.ndarray:
+            return _output(x.transpose(1, 0, 2) @ net.W + net.b, net.U, net.w, net.c, np.tanh)
+
+        pairs = list(zip(self.nets_, self.symptoms_))
+        return np.vstack([np.hstack([outputs(net, part[:, :, c]) for net, c in pairs]) for part in blocks(X)])
+
+    def possibility(self, X: Any) -> np.ndarray:
+        """Equation (2): P = max(y, 0)."""
+        return np.maximum(self.decision_function(X), 0)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The candidate set: every fault with P > 0."""
+        return (self.possibility(X) > 0).astype(int)
+
+    def _train(self, X: np.ndarray, Y: np.ndarray, faults: Any, symptoms: list[list[int]]) -> list[Net]:
+        from railfault.training import train
+
+        rngs = [np.random.default_rng([self.seed_, fault]) for fault in faults]
+        start = _join([Net.initial(len(c), self.hidden, rng) for c, rng in zip(symptoms, rngs)], symptoms, X.shape[2])
+        trained = train(
+            _loss, start, [X, 2 * Y - 1], state=[start.W != 0, start.U != 0, start.w != 0],
+            epochs=self.epochs, batch_size=self.batch_size, learning_rate=self.learning_rate, seed=self.seed_,
+        )  # fmt: skip
+        nets = [_part(Net(*trained.weights), i, columns, self.hidden) for i, columns in enumerate(symptoms)]
+        # A fault that never or always occurs leaves nothing to learn, however short the training was.
+        return [
+            net if y.min() < y.max() else net._replace(w=0 * net.w, c=np.float32([20 * y[0] - 10]))
+            for net, y in zip(nets, Y.T)
+        ]
+
+
+def _teams(faults: int) -> list[np.ndarray]:
+    return np.array_split(np.arange(faults), -(-faults // _SIDE_BY_SIDE))
+
+
+def _columns(X: np.ndarray, y: np.ndarray, given: Sequence[int] | None) -> list[int]:
+    if given is None:
+        return Discriminant().fit(X, y).select()
+    if not len(given) or not set(given) <= set(range(X.shape[2])):
+        raise InputError(f"A fault's symptoms must be column numbers from 0 to {X.shape[2] - 1}, not {list(given)}.")
+    return sorted(set(map(int, given)))

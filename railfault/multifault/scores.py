@@ -1,0 +1,53 @@
+"""Scores for fault sets. `Y` is the truth and `D` the diagnosis, both cases × faults and 0/1."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+
+def set_error(Y: np.ndarray, D: np.ndarray) -> float:
+    """The share of cases whose fault set is not exactly right."""
+    return float((Y != D).any(axis=1).mean())
+
+
+def _rates(Y: np.ndarray, D: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    hits, named, present = (Y * D).sum(axis=0), D.sum(axis=0), Y.sum(axis=0)
+    return hits / np.maximum(named, 1), hits / np.maximum(present, 1), 2 * hits / np.maximum(named + present, 1)
+
+
+def _macro(Y: np.ndarray, D: np.ndarray) -> np.ndarray:
+    """Mean precision, recall and F1 over the faults that occur or are named. With none, nothing was got wrong."""
+    seen = (Y + D).any(axis=0)
+    return np.array(_rates(Y, D))[:, seen].mean(axis=1) if seen.any() else np.ones(3)
+
+
+def paper_f1(Y: np.ndarray, D: np.ndarray) -> float:
+    """Equation (11): the harmonic mean of macro precision and macro recall."""
+    precision, recall, _ = _macro(Y, D)
+    return float(2 * precision * recall / (precision + recall)) if precision else 0.0
+
+
+def f1_shortfall(Y: np.ndarray, D: np.ndarray) -> float:
+    return 1 - paper_f1(Y, D)
+
+
+def f1_scores(Y: np.ndarray, D: np.ndarray) -> dict[str, float]:
+    """The paper's macro F1 beside the usual one, which is the mean of each fault's F1."""
+    return {"macro F1, eq. (11)": paper_f1(Y, D), "macro F1, usual": float(_macro(Y, D)[2])}
+
+
+def by_fault(Y: np.ndarray, diagnoses: Mapping[str, np.ndarray], faults: Sequence[str]) -> pd.DataFrame:
+    """Precision, recall and F1 for each fault and model; empty where there is nothing to divide by."""
+    table = pd.DataFrame({"cases": Y.sum(axis=0)}, pd.Index(faults, name="fault"))
+    for model, D in diagnoses.items():
+        for name, rate, basis in zip(("precision", "recall", "F1"), _rates(Y, D), (D, Y, D + Y)):
+            table[f"{model}: {name}"] = np.where(basis.any(axis=0), rate, np.nan)
+    return table
+
+
+def by_count(Y: np.ndarray, diagnoses: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    """The share of exactly right sets, by the true number of faults."""
+    right = pd.DataFrame({model: (Y == D).all(axis=1) for model, D in diagnoses.items()})
+    cases = right.groupby(pd.Series(Y.sum(axis=1), name="true faults"))
+    return pd.concat([cases.size().rename("cases"), cases.mean()], axis=1)
