@@ -1,0 +1,9 @@
+"""One reader for every study's tables: CSV and Excel, as people save them, with an account of each row."""
+
+from railfault.files import Paths, find_files
+from railfault.tables.headers import Role, header_key
+from railfault.tables.ledger import Ledger
+from railfault.tables.reader import read_table
+from railfault.tables.table import Table
+
+__all__ = ["Ledger", "Paths", "Role", "Table", "find_files", "header_key", "read_table"]

@@ -1,0 +1,54 @@
+"""The account of what was read."""
+
+import logging
+from collections.abc import Iterable
+
+import pandas as pd
+
+
+class Ledger:
+    """Every file and sheet read, every row left out and why, and what was assumed.
+
+    Pass one to a study's `read`. Without one, rows left out are logged as warnings instead.
+    """
+
+    def __init__(self, warn: bool = False) -> None:
+        self.warn = warn
+        self.notes: list[str] = []
+        self.chinese = False  # whether the user's headers are Chinese, so that their list should be too
+        self._sources: list[tuple[str, str, int]] = []
+        self._left_out: list[pd.DataFrame] = []
+
+    def found(self, file: str, sheet: str, rows: int) -> None:
+        """Record a source with its number of rows, those to be left out included."""
+        self._sources.append((file, sheet, rows))
+
+    def leave_out(self, file: str, sheet: str, rows: Iterable[int], reason: str) -> None:
+        """Record rows, numbered as Excel shows them, that do not reach the result."""
+        frame = pd.DataFrame({"file": file, "sheet": sheet, "row": list(rows), "reason": reason})
+        if len(frame):
+            self._left_out.append(frame)
+            self._log(f"{file} {sheet}".strip() + f": left out {len(frame)} row(s) from row {frame.row[0]}: {reason}")
+
+    def note(self, text: str) -> None:
+        """Record an assumption or a repair, as a sentence for the report."""
+        self.notes.append(text)
+        self._log(text)
+
+    def _log(self, text: str) -> None:
+        if self.warn:
+            logging.getLogger("railfault").warning(text)
+
+    @property
+    def left_out(self) -> pd.DataFrame:
+        """A row for each row left out: file, sheet, row, reason."""
+        empty = pd.DataFrame(columns=["file", "sheet", "row", "reason"])
+        return pd.concat(self._left_out or [empty]).sort_values(["file", "sheet", "row"], ignore_index=True)
+
+    @property
+    def sources(self) -> pd.DataFrame:
+        """A row for each file and sheet: rows used and rows left out."""
+        found = pd.DataFrame(self._sources, columns=["file", "sheet", "rows"])
+        rows = found.groupby(["file", "sheet"], sort=False).rows.sum()
+        dropped = self.left_out.groupby(["file", "sheet"]).size().reindex(rows.index, fill_value=0)
+        return pd.DataFrame({"rows used": rows - dropped, "rows left out": dropped}).reset_index()

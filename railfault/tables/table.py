@@ -1,0 +1,156 @@
+"""A table whose rows remember where they came from."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from railfault import InputError
+from railfault.tables import values
+from railfault.tables.headers import missing_role
+from railfault.tables.ledger import Ledger
+from railfault.tables.sheets import Sheet
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells as text under the user's own headers. A column is named by its role or by its header.
+
+    Conversions return a Series on `cells.index`, and name the file, row and column of a bad value.
+    """
+
+    cells: pd.DataFrame
+    roles: dict[str, str]  # role -> header
+    origin: pd.DataFrame  # for each row: its position in `sheets`, and its row number there
+    sheets: list[Sheet]
+    ledger: Ledger
+    dayfirst: bool | None = None
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __contains__(self, role: str) -> bool:
+        return role in self.roles
+
+    @property
+    def others(self) -> list[str]:
+        """The headers that have no role."""
+        return [header for header in self.cells if header not in self.roles.values()]
+
+    @property
+    def where(self) -> pd.DataFrame:
+        """Each row's file, sheet, and row number as Excel shows it."""
+        names = pd.DataFrame([(sheet.file, sheet.name) for sheet in self.sheets], columns=["file", "sheet"])
+        return names.astype("category").take(self.origin.sheet).set_axis(self.cells.index).assign(row=self.origin.row)
+
+    def header(self, column: str) -> str:
+        """The header of a role (or of a header). An unfilled role raises the message that says what to type."""
+        if column not in self.roles and column not in self.cells:
+            raise missing_role(self.sheets[0], column, list(self.cells))
+        return self.roles.get(column, column)
+
+    def text(self, column: str) -> pd.Series:
+        """The cells as typed, stripped; "" where empty."""
+        return self.cells[self.header(column)]
+
+    def labels(self, column: str) -> pd.Series:
+        """Names or identifiers. Spellings that differ only in width, case or spacing become the commonest of them."""
+        spelling: dict[str, str] = {}
+        names = {}
+        for text in self.text(column).value_counts().sort_index().sort_values(ascending=False, kind="stable").index:
+            name = " ".join(unicodedata.normalize("NFKC", text).split())
+            names[text] = spelling.setdefault(name.casefold(), name)
+        return self.text(column).map(names).astype("str")
+
+    def numbers(self, column: str) -> pd.Series:
+        """Floats, NaN where empty."""
+        return self._floats(column, values.number)
+
+    def mileage(self, column: str) -> pd.Series:
+        """Kilometres, from `K12+400` or plain numbers."""
+        return self._floats(column, values.kilometres)
+
+    def flags(self, column: str) -> pd.Series:
+        """Booleans from 1/0, yes/no, 是/否 or a tick. Empty is no."""
+        return self._each(column, self.text(column), values.flag).astype(bool)
+
+    def is_numeric(self, column: str) -> bool:
+        """Whether most filled cells hold numbers. `numbers` then names any that does not."""
+        cells = self.text(column)
+        filled = [cell for cell in cells[cells != ""].head(500) if not values.is_blank(cell)]
+        numbers = sum(bool(re.fullmatch(r"[-+−(]?\d[\d.,\s]*(?:[eE][-+]?\d+)?[-)]?", cell)) for cell in filled)
+        return numbers > len(filled) / 2
+
+    def dates(self, column: str) -> pd.Series:
+        """Timestamps, NaT where empty. The order of day and month is worked out for each file."""
+        cells = self.text(column)
+        days = cells.str.replace(values.TIME, "", regex=True)
+        parts = []
+        for _, part in days.groupby(self.where.file, observed=True):
+            part = self._octobers(column, part)
+            shown = {values.day_first(text) for text in part.unique()} - {None}
+            dayfirst = shown.pop() if self.dayfirst is None and len(shown) == 1 else self.dayfirst
+            parts.append(self._each(column, part, partial(values.day, dayfirst=dayfirst)).astype("datetime64[us]"))
+        times = cells.str.replace(f"(?i)^.*?({values.TIME[4:]})|^.*$", r"\1", regex=True)
+        clock = pd.to_timedelta(self._each(column, times, values.seconds_of_day).astype(float), unit="s")
+        return (pd.concat(parts or [days]).reindex(cells.index).astype("datetime64[us]") + clock).dt.as_unit("us")
+
+    def drop(self, rows: Any, reason: str) -> "Table":
+        """The table without the rows where the mask `rows` is true, which go into the ledger."""
+        rows = np.asarray(rows, bool)
+        if not rows.any():
+            return self
+        for position, numbers in self.origin.row[rows].groupby(self.origin.sheet[rows]):
+            self.ledger.leave_out(self.sheets[position].file, self.sheets[position].name, numbers, reason)
+        if rows.all():
+            raise InputError(f"{self.sheets[0]}: no row is left after leaving out those with this reason: {reason}.")
+        return replace(self, cells=self.cells[~rows], origin=self.origin[~rows])
+
+    def refuse(self, rows: Any, column: str, problem: str) -> None:
+        """Raise for the first row where the mask `rows` is true, if there is one: "… '-3' {problem}"."""
+        if (rows := np.asarray(rows, bool)).any():
+            self._fail(self.cells.index[rows.argmax()], column, problem)
+
+    def _fail(self, index: int, column: str, problem: object) -> NoReturn:
+        sheet, row = self.origin.loc[index]
+        cell = self.text(column)[index][:60]
+        raise InputError(f"{self.sheets[sheet]}, row {row}, column {self.header(column)}: {cell!r} {problem}")
+
+    def _each(self, column: str, cells: pd.Series, convert: Callable[[str], Any]) -> pd.Series:
+        """Convert each distinct text once."""
+        codes, distinct = pd.factorize(cells)
+        converted = []
+        for code, text in enumerate(distinct.tolist()):
+            try:
+                converted.append(convert(text))
+            except ValueError as problem:
+                self._fail(cells.index[(codes == code).argmax()], column, problem)
+        return pd.Series(converted).take(codes).set_axis(cells.index)
+
+    def _floats(self, column: str, convert: Callable[..., float]) -> pd.Series:
+        cells = self.text(column)
+        marks = np.array([sheet.decimal or "" for sheet in self.sheets])[self.origin.sheet]
+        # Arrow converts plain numbers at once, and only the rest are looked at one by one.
+        plain = cells.str.fullmatch(r"-?\d{1,99}(?:\.\d*)?(?:[eE][-+]?\d\d?)?").to_numpy() & (marks != ",")
+        result = pc.cast(pc.if_else(plain, pa.array(cells), None), pa.float64()).to_numpy(zero_copy_only=False).copy()
+        for mark in np.unique(marks[~plain]):
+            rest = ~plain & (marks == mark)
+            result[rest] = self._each(column, cells[rest], partial(convert, decimal=str(mark) or None))
+        return pd.Series(result, cells.index, name=cells.name)
+
+    def _octobers(self, column: str, days: pd.Series) -> pd.Series:
+        """Excel stores the month 2017.10 as the number 2017.1."""
+        distinct = pd.Series(days.unique())
+        if distinct.str.fullmatch(r"\d{4}\.0\d").any():
+            return days.str.replace(r"^(\d{4}\.1)$", r"\g<1>0", regex=True)
+        for text in distinct[distinct.str.fullmatch(r"\d{4}\.1")]:
+            if {text + "1"} == {text + "0", text + "1"} & set(distinct):
+                self._fail(days.index[(days == text).argmax()], column, "could be January or October. Write 2017-10")
+        return days

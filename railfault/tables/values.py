@@ -1,0 +1,131 @@
+"""From a cell's text to a number, a mileage, a yes or no, or a date. Each raises ValueError with the reason."""
+
+import calendar
+import datetime as dt
+import math
+import re
+import unicodedata
+
+_BLANK = {
+    "",
+    "-",
+    "--",
+    "—",
+    "——",
+    "/",
+    "?",
+    "na",
+    "n/a",
+    "nan",
+    "null",
+    "none",
+    "nat",
+    "无",
+    "空",
+    "缺",
+    "缺失",
+    "未测",
+}
+_YES = {"1", "1.0", "y", "yes", "true", "t", "x", "是", "有", "√", "✓", "✔"}
+_NO = {"0", "0.0", "n", "no", "false", "f", "否", "无", "×", "✗", "-", ""}
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+TIME = r"(?i)[\sT]*(?:[上下]午\s*)?\d{1,2}[:：时]\d{1,2}[\d:：.分秒]*\s*(?:[ap]m)?\s*(?:z|utc|[-+]\d\d:?\d\d)?$"
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().replace("−", "-").strip().lstrip("'")
+
+
+def is_blank(text: str) -> bool:
+    """Whether a cell that should hold a number or a date says that there is none. Excel's errors say so."""
+    text = _plain(text)
+    return text in _BLANK or bool(re.fullmatch(r"#[a-z/0]+[!?]?", text))
+
+
+def number(text: str, decimal: str | None) -> float:
+    """`decimal` is the file's decimal mark, needed only for a value such as 1,234."""
+    if is_blank(text):
+        return math.nan
+    text = re.sub(r"(?<=\d)[ '](?=\d{3}\b)", "", _plain(text))
+    text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", text):
+        if decimal is None and "," in text:
+            raise ValueError(
+                'could be a decimal or thousands. Give the decimal mark: "data.decimal=," or data.decimal=.'
+            )
+        text = text.replace("." if decimal == "," else ",", "")
+    elif re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text):
+        text = text.replace(",", "")
+    elif re.fullmatch(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?", text):
+        text = text.replace(".", "")
+    text = text.replace(",", ".")
+    if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", text) or math.isinf(float(text)):
+        raise ValueError("is not a number")
+    return float(text)
+
+
+def kilometres(text: str, decimal: str | None) -> float:
+    """A mileage in km, from `K12+400` or from a plain number."""
+    if post := re.fullmatch(r"[a-z]{0,4}\s*(\d+)\s*\+\s*(\d+(?:[.,]\d+)?)", _plain(text)):
+        return int(post[1]) + float(post[2].replace(",", ".")) / 1000
+    return number(re.sub(r"^km?\s*|\s*km$", "", _plain(text)), decimal)
+
+
+def flag(text: str) -> bool:
+    if (word := _plain(text)) not in _YES | _NO:
+        raise ValueError("is neither yes nor no")
+    return word in _YES
+
+
+def day_first(text: str) -> bool | None:
+    """What a date that ends in its year shows about the order of day and month, if anything."""
+    if parts := re.fullmatch(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d\d)", _plain(text)):
+        if int(parts[1]) > 12 >= int(parts[2]) and len(parts[3]) == 4:  # 17/5/24 could also start with its year
+            return True
+        if int(parts[2]) > 12 >= int(parts[1]):
+            return False
+    return None
+
+
+def day(text: str, dayfirst: bool | None = None) -> dt.datetime | None:
+    """A date without its time of day, in any usual spelling. A month alone is its first day."""
+    if is_blank(text):
+        return None
+    text = re.sub(r"\(?(?:星期|周)\w\)?|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b,?", "", _plain(text)).strip()
+    if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):  # Excel counts days
+        return dt.datetime(1899, 12, 30) + dt.timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
+    year, month, date = _parts(text, dayfirst)
+    year += 0 if year > 99 else 2000 if year < 70 else 1900
+    if not (1900 <= year < 2200 and 1 <= month <= 12 and 1 <= date <= calendar.monthrange(year, month)[1]):
+        raise ValueError("is not a date in the calendar")
+    return dt.datetime(year, month, date)
+
+
+def _parts(text: str, dayfirst: bool | None) -> tuple[int, int, int]:
+    year_first = r"(\d{4})\s*[-/.年_ m]\s*(\d{1,2})(?:\s*[-/.月_ ]\s*(\d{1,2})\s*[日号]?|\s*月份?)?\.?"
+    if parts := re.fullmatch(year_first, text) or re.fullmatch(r"(\d{4})(\d\d)(\d\d)?(?:\d{6}|\.0)?", text):
+        return int(parts[1]), int(parts[2]), int(parts[3] or 1)
+    if parts := re.fullmatch(r"(\d\d)年(\d{1,2})月(?:(\d{1,2})[日号])?", text):
+        return int(parts[1]), int(parts[2]), int(parts[3] or 1)
+    if parts := re.fullmatch(r"(\d{1,2})[-/.](\d{4})", text):
+        return int(parts[2]), int(parts[1]), 1
+    if parts := re.fullmatch(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d\d)", text):
+        first, second, year = map(int, parts.groups())
+        if dayfirst is None and not (first == second and year > 99):
+            raise ValueError("has day and month either way round. Add data.dayfirst=true or data.dayfirst=false")
+        return (year, second, first) if dayfirst else (year, first, second)
+    words, numbers = re.findall(r"[a-z]{3,}", text), [int(digits) for digits in re.findall(r"\d+", text)]
+    if len(words) == 1 and words[0][:3] in _MONTHS and len(numbers) in (1, 2):
+        year = numbers.pop(0 if numbers[0] > 99 else -1)
+        return year, _MONTHS.index(words[0][:3]) + 1, numbers[0] if numbers else 1
+    raise ValueError("is not a date")
+
+
+def seconds_of_day(text: str) -> float:
+    """The clock time that `TIME` matches, as written: a time zone is not applied."""
+    if not (parts := re.search(r"(\d+)[:时](\d+)(?:[:分](\d+(?:\.\d+)?))?", text := _plain(text))):
+        return 0
+    hour = int(parts[1])
+    if half := re.search(r"[ap]m|[上下]午", text):
+        hour = hour % 12 + 12 * (half[0] in ("pm", "下午"))
+    return 3600 * hour + 60 * int(parts[2]) + float(parts[3] or 0)
