@@ -1,0 +1,14 @@
+"""Keeping the user's text from being run: as a formula in Excel, or as markup in a page."""
+
+import html
+from typing import Any
+
+
+def guard(cell: Any) -> Any:
+    """A CSV cell, with an apostrophe before text that Excel would take for a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+
+def inert(text: object) -> str:
+    """Text as HTML that no browser or formula renderer acts on."""
+    return html.escape(str(text)).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")

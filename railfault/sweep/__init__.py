@@ -1,0 +1,1 @@
+"""The command: configs in, executed notebooks and summaries out."""

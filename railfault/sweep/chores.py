@@ -1,0 +1,65 @@
+"""The small commands beside the sweep. Each takes its own arguments."""
+
+import importlib
+import shutil
+from argparse import ArgumentParser
+from pathlib import Path
+
+from railfault import InputError
+from railfault.settings import ROOT, STUDIES
+
+
+def settings(arguments: list[str]) -> None:
+    parser = ArgumentParser("railfault settings", description="Print a study's settings with their defaults.")
+    parser.add_argument("study", choices=STUDIES)
+    for path in (ROOT / "conf/config.yaml", ROOT / f"conf/study/{parser.parse_args(arguments).study}.yaml"):
+        blocks = path.read_text(encoding="utf-8").split("\n\n")
+        print(*(block for block in blocks if block.startswith(("seed", "data", "model", "evaluation"))), sep="\n")
+
+
+def example(arguments: list[str]) -> None:
+    from railfault.report.export import to_csv
+
+    parser = ArgumentParser("railfault example", description="Write a small simulated file to fill in.")
+    parser.add_argument("study", choices=STUDIES)
+    parser.add_argument("folder", nargs="?", default=".", type=Path)
+    given = parser.parse_args(arguments)
+    study = importlib.import_module(f"railfault.{given.study}")
+    files = {given.folder / name: frame for name, frame in study.example().items()}
+    for path in filter(Path.exists, files):
+        raise InputError(f"{path} exists already. Give another folder: railfault example {given.study} FOLDER")
+    given.folder.mkdir(parents=True, exist_ok=True)
+    for path, frame in files.items():
+        path.write_bytes(to_csv(frame, digits=10))
+    first, *others = files
+    options = [f"data.path={first}", *(f"data.{path.stem.rpartition('_')[2]}={path}" for path in others)]
+    options += getattr(study, "EXAMPLE_SETTINGS", [])
+    print(f"Wrote {', '.join(map(str, files))}. Put your own rows in place of the simulated ones, then run:")
+    print(f"railfault study={given.study}", *(f'"{text}"' if " " in text else text for text in options))
+
+
+def fetch(arguments: list[str]) -> None:
+    from railfault import public
+
+    parser = ArgumentParser("railfault fetch", description="Fill a folder with public data, to use as RAILFAULT_DATA.")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("sets", nargs="*", default=list(dict.fromkeys(row["dataset"] for row in public.sources())))
+    given = parser.parse_args(arguments)
+    for name in given.sets:
+        (given.folder / name).mkdir(parents=True, exist_ok=True)
+        paths = public.fetch(name, folder=given.folder)
+        for path in paths:
+            if not (given.folder / name / path.name).exists():
+                shutil.copyfile(path, given.folder / name / path.name)
+        print(f"{given.folder / name}: {len(paths)} file(s)")
+
+
+def book(arguments: list[str]) -> None:
+    from railfault.sweep.index import build_index
+
+    parser = ArgumentParser("railfault book", description="Build index.html from the executed notebooks, running none.")
+    parser.add_argument("results", nargs="?", default="results", type=Path)
+    results = parser.parse_args(arguments).results
+    if not any(results.glob("*/*/*/report.ipynb")):
+        raise InputError(f"{results} holds no executed notebook. Run railfault first.")
+    print(build_index(results))

@@ -1,0 +1,67 @@
+"""The `railfault` command. It loads each part only when that part is asked for."""
+
+import contextlib
+import importlib
+import io
+import sys
+
+from railfault import InputError
+
+HELP = """\
+Examples:
+  railfault                                          all five papers, on simulated data
+  railfault profile=quick results=some/folder        fewer trials and epochs; somewhere else
+  railfault study=forecast data.path=faults.xlsx     one study on your own file
+  railfault study=forecast data=ttc_subway           one study on a public data set
+  railfault -m study=vibration model.sigma=0.1,0.2,0.4 seed=0,1,2     a sweep, with a summary
+  railfault experiment=public                        all five on real public data
+  railfault experiment=mine.yaml                     your own experiment
+  railfault experiment=all                           every table and figure in results/
+
+Studies:
+  text         which unit failed, from the written record
+  track        which segments will exceed their TQI limit
+  multifault   which faults are present at once
+  vibration    which engine cycles are abnormal
+  forecast     how many failures next month
+
+Settings, in Hydra's grammar:
+  seed=0  data.*  model.*  evaluation.*      list a study's with: railfault settings STUDY
+  data.columns.ROLE=HEADER                   where a header of yours is not recognised
+  data.new=FILE                              cases to diagnose (text, multifault, vibration)
+  report=chapter|short|metrics               the whole lesson, the list to act on, or the scores alone
+  dry_run=true  force=true  timeout=SECONDS  workers=N  launcher=parallel|serial|slurm
+
+Other commands:
+  railfault example STUDY [FOLDER]           write a small file to fill in
+  railfault fetch FOLDER [SET ...]           fill a folder with the public data, for RAILFAULT_DATA
+  railfault book [RESULTS]                   build results/index.html from the executed notebooks
+  railfault assign --help                    make the students' copies of the assignments
+  railfault grade --help                     grade a folder of submissions
+"""
+_COMMANDS = dict.fromkeys(["settings", "example", "fetch", "book"], "railfault.sweep.chores")
+_COMMANDS |= dict.fromkeys(["assign", "grade"], "railfault.course.command")
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # for a console that cannot show Chinese
+    try:
+        if arguments and arguments[0] in _COMMANDS:
+            command = getattr(importlib.import_module(_COMMANDS[arguments[0]]), arguments[0])
+            return int(command(arguments[1:]) or 0)
+        if {"-h", "--help", "help"} & set(arguments):
+            print(HELP, end="")
+            return 0
+        from railfault.sweep.runner import sweep
+
+        arguments = ["dry_run=true" if text == "--dry-run" else text for text in arguments]
+        return sweep([text for text in arguments if text not in ("-m", "--multirun")])
+    except (InputError, OSError) as error:
+        with contextlib.suppress(OSError):
+            print(f"railfault: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("\nrailfault: stopped. The same command will do what is left.", file=sys.stderr)
+        return 130

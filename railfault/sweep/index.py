@@ -1,0 +1,5 @@
+from pathlib import Path
+
+
+def build_index(results: Path) -> Path:
+    return results

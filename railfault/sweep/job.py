@@ -1,0 +1,96 @@
+"""One job: execute a study's notebook, and put its folder in place."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from railfault import InputError, settings
+from railfault.report.folder import local_folder, manifest, recover, replace_folder
+from railfault.sweep.freshness import STAMP, is_fresh
+from railfault.sweep.plan import Job
+
+
+@dataclass(frozen=True)
+class Options:
+    results: Path
+    force: bool = False
+    timeout: float | None = None
+    threads: int = 1
+
+
+@dataclass(frozen=True)
+class Outcome:
+    failure: str = ""
+    notes: tuple[str, ...] = ()
+
+
+@contextmanager
+def scratch_for(folder: Path, results: Path) -> Iterator[Path]:
+    """An empty working folder, and the lock that keeps other commands off `folder` meanwhile."""
+    scratch = local_folder(results) / ".work" / settings.digest(folder.relative_to(results).as_posix())[:12]
+    with FileLock(scratch.with_suffix(".lock")):
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.mkdir()
+        try:
+            yield scratch
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def run_job(job: Job, options: Options) -> Outcome:
+    """Never raises for a fault of the job's own, so that the other jobs go on."""
+    name, start = job.folder.relative_to(options.results).as_posix(), time.monotonic()
+    try:
+        with scratch_for(job.folder, options.results) as scratch:
+            recover(job.folder)
+            if not options.force and is_fresh(job.folder, job.stamp):  # another command has just done it
+                return Outcome()
+            print(f"  started  {name}\n", end="", flush=True)
+            outcome = _execute(job, options, scratch)
+    except (InputError, OSError) as error:
+        outcome = Outcome(str(error))
+    print(
+        f"  {'FAILED  ' if outcome.failure else 'finished'} {name} ({time.monotonic() - start:.0f} s)\n",
+        end="",
+        flush=True,
+    )
+    return outcome
+
+
+def _changed(config: dict[str, Any]) -> dict[str, Any]:
+    """The notebook's parameters, without what it would take from conf/ anyway."""
+    usual = dict(settings.leaves(settings.defaults(config["study"], config["data"]["name"])))
+    usual["data.name"] = "simulated"
+    given = settings.leaves({key: config[key] for key in ("data", "model", "evaluation")})
+    changes = (
+        settings.nested(key, value) for key, value in given if key not in usual or repr(usual[key]) != repr(value)
+    )
+    return settings.merged({"seed": config["seed"]}, *changes)
+
+
+def _execute(job: Job, options: Options, scratch: Path) -> Outcome:
+    from railfault.report import notebooks, page
+    from railfault.sweep.kernel import Failed, execute
+
+    config, output, copy = job.config, scratch / "output", scratch / "report.ipynb"
+    failed = options.results / "local" / "failed" / f"{'-'.join(job.folder.parts[-3:])}.ipynb"
+    try:
+        parameters = _changed(config) | {"output_dir": str(output)}
+        executed = execute(notebooks.cut(config), parameters, copy, options.threads, options.timeout)
+        if not (output / "metrics.json").exists():
+            raise Failed("the notebook stopped before its last cell")
+    except Failed as failure:
+        if not copy.exists():
+            return Outcome(str(failure))
+        failed.parent.mkdir(exist_ok=True)
+        return Outcome(f"{failure}\nSee {copy.replace(failed)}")
+    report = notebooks.present(executed, config["report"])
+    files = {name: (output / name).read_bytes() for name in manifest(output)}
+    files |= {"report.ipynb": notebooks.to_bytes(report), "report.html": page.single(report), STAMP: job.stamp.encode()}
+    return Outcome(notes=tuple(replace_folder(job.folder, files)))

@@ -1,0 +1,148 @@
+"""From grids to checked jobs, each with its folder."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from hydra import compose, initialize_config_dir
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from railfault import InputError, settings
+from railfault.report import provenance
+from railfault.sweep.freshness import stamp
+from railfault.sweep.overrides import Grid, experiment_file, literal_rule, named_experiments, read_experiment
+
+MAX_JOBS = 10_000
+_GROUPS = ("study", "data", "profile")
+
+
+@dataclass
+class Job:
+    config: dict[str, Any]
+    folder: Path
+    stamp: str
+    swept: dict[str, Any]  # the value of each key that its experiment sweeps
+    selected: bool = True  # false where study= filters it out; its earlier result still counts in the summary
+
+
+@dataclass
+class Experiment:
+    folder: Path
+    summary_folder: Path
+    committed: bool  # one of ours, unchanged
+    question: str
+    jobs: list[Job] = field(default_factory=list)
+
+
+def plan(names: list[str], overrides: Grid, results: Path) -> list[Experiment]:
+    """The experiments that a command asks for. Without `names`, the overrides describe their own."""
+    overrides = {key: values for key, values in overrides.items() if (key, values) != ("profile", ["full"])}
+    if "data.path" in overrides and not names and "study" not in overrides:
+        raise InputError(f"data.path needs study=, one of: {', '.join(settings.STUDIES)}.")
+    if not names and "data" not in overrides and ("study" not in overrides or len(overrides) == 1):
+        names = ["papers"]
+    if not names:
+        return [_experiment("adhoc", [{}], overrides, results)]
+    studies = overrides.pop("study", None)
+    for study in studies or []:
+        settings.conf("study", str(study))
+    experiments = []
+    for name in named_experiments() if "all" in names else names:
+        path = experiment_file(name)
+        question = re.match(r"(?:# @package.*\n)?(?:#(.*))?", path.read_text(encoding="utf-8-sig"))
+        experiment = _experiment(
+            path.stem, read_experiment(path), overrides, results, studies, name in named_experiments()
+        )
+        experiment.question = (question and question[1] or "").strip()
+        experiments += [experiment] if any(job.selected for job in experiment.jobs) else []
+    if not experiments:
+        raise InputError(f"experiment={','.join(names)} has no job{f' of study={studies[0]}' if studies else ''}.")
+    return experiments
+
+
+def _experiment(
+    name: str, grids: list[Grid], overrides: Grid, results: Path, studies: list[str] | None = None, ours: bool = False
+) -> Experiment:
+    grids = [grid | overrides for grid in grids]
+    if (size := sum(math.prod(map(len, grid.values())) for grid in grids)) > MAX_JOBS:
+        raise InputError(f"That is {size:,} jobs, above the limit of {MAX_JOBS:,}.")
+    points = [dict(zip(grid, values)) for grid in grids for values in itertools.product(*grid.values())]
+    keys = [key for key in dict.fromkeys(itertools.chain(*points)) if key not in ("study", "data")]
+    swept = [key for key in keys if len({repr(point.get(key)) for point in points}) > 1]
+    committed = ours and not overrides
+    folder = results / name if committed else results / "local" / name
+    jobs: dict[Path, Job] = {}
+    for point in points:
+        study = _study(point, studies)
+        selected = studies is None or study in studies
+        if selected or committed:
+            config = _config(study, point)
+            data = provenance.data_hash(config)
+            run = _run_name(config, {key: point[key] for key in swept if key in point}, None if committed else data)
+            values = dict(settings.leaves(config)) | {"profile": "full"} | point
+            job = Job(
+                config, folder / study / run, stamp(config, data), {key: values.get(key) for key in swept}, selected
+            )
+            jobs[job.folder] = job
+    whole = committed or not (overrides or studies)
+    summary = folder if whole else folder / f"summary-{settings.digest([path.name for path in jobs])[:8]}"
+    return Experiment(folder, summary, committed, "", list(jobs.values()))
+
+
+def _study(point: dict[str, Any], studies: list[str] | None) -> str:
+    study = point.get("study") or settings.study_of(str(point.get("data", point.get("data.name", "simulated"))))
+    if not study and not (studies and len(studies) == 1):
+        raise InputError(f"Say which study to run: study= one of {', '.join(settings.STUDIES)}.")
+    return str(study or (studies or [])[0])
+
+
+@cache
+def _composed(study: str, data: str, profile: str) -> DictConfig:
+    settings.defaults(study, data)  # refuses a wrong name more plainly than Hydra does
+    if profile not in ("full", "quick"):
+        raise InputError(f"There is no profile={profile}. Choose full or quick.")
+    profile = f"quick/{study}" if profile == "quick" else profile
+    with initialize_config_dir(str(settings.ROOT / "conf"), version_base="1.3"):
+        config = compose("config", [f"study={study}", f"data={data}", f"profile={profile}"])
+    return OmegaConf.masked_copy(config, list(settings.RUN_KEYS))
+
+
+def _config(study: str, point: dict[str, Any]) -> dict[str, Any]:
+    """One job's resolved and checked settings."""
+    data = point.get("data", point.get("data.name", "simulated"))
+    config = deepcopy(_composed(study, str(data), str(point.get("profile", "full"))))
+    literals = []
+    try:
+        for key, value in _values(point):
+            settings.check_key(study, key)
+            if literal_rule(key):
+                literals.append(settings.nested(key, value))
+            else:
+                OmegaConf.update(config, key, value, force_add=True)
+        plain: Any = OmegaConf.to_container(config, resolve=True)
+    except OmegaConfBaseException as error:
+        raise InputError(str(error).splitlines()[0]) from error
+    plain = settings.merged(plain, *literals)
+    settings.check(plain)
+    if plain["report"] == "auto":
+        plain["report"] = "short" if plain["data"]["path"] else "chapter"
+    return plain
+
+
+def _values(point: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    return settings.leaves({key: value for key, value in point.items() if key not in _GROUPS})
+
+
+def _run_name(config: dict[str, Any], swept: dict[str, Any], data_hash: str | None) -> str:
+    """Readable and stable. A local run's name ends in a hash of its settings and data."""
+    parts = [f"{key.rpartition('.')[2]}={value}" for key, value in swept.items() if key != "data.path"]
+    name = ",".join([provenance.data_name(config), *parts])
+    safe = re.sub(r"[^\w.,=-]+", "_", name)[:60].strip("._") or "run"
+    return safe if safe == name and not data_hash else f"{safe}-{settings.digest(config, data_hash)[:8]}"

@@ -1,0 +1,98 @@
+"""A whole command: check every job, run those that are due, then summarise."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from railfault import InputError
+from railfault.report import provenance
+from railfault.report.folder import MANIFEST, recover, remove_folder
+from railfault.sweep import overrides
+from railfault.sweep.freshness import is_fresh
+from railfault.sweep.job import Options, Outcome, scratch_for
+from railfault.sweep.launch import command_config, launch
+from railfault.sweep.plan import Experiment, Job, plan
+from railfault.sweep.summary import summarise
+
+_COMMAND_KEYS = ("launcher", "force", "dry_run", "timeout", "workers", "hydra")
+
+
+def sweep(arguments: list[str]) -> int:
+    """Returns the exit status."""
+    given = dict(map(overrides.split, arguments))
+    results = Path(given.pop("results", "results")).expanduser()
+    typed = given.pop("experiment", "")
+    names = [typed] if Path(typed).is_file() else list(filter(None, typed.split(",")))
+    how = [text for text in arguments if text.lstrip("+").partition("=")[0].split(".")[0] in _COMMAND_KEYS]
+    grid = {key: overrides.parse(key, text) for key, text in given.items() if key.split(".")[0] not in _COMMAND_KEYS}
+    config = command_config(how)
+    experiments = plan(names, grid, results)
+    options = Options(results, config.force, config.timeout)
+    jobs = list({job.folder: job for experiment in experiments for job in experiment.jobs if job.selected}.values())
+    due = {job.folder: job for job in jobs if options.force or not is_fresh(job.folder, job.stamp)}
+    print(f"{len(jobs)} job(s): {len(jobs) - len(due)} up to date, {len(due)} to run.", flush=True)
+    if config.dry_run:
+        print(*(f"  {'to run    ' if job.folder in due else 'up to date'} {job.folder}" for job in jobs), sep="\n")
+        return 0
+
+    absent = _without_data(due.values())
+    outcomes = {} if "all" in names else {folder: Outcome(reason) for folder, reason in absent.items()}
+    ready = [job for job in due.values() if job.folder not in absent]
+    for timed in (False, True):  # the benchmark waits until it has the computer to itself
+        if batch := [job for job in ready if (job.config["study"] == "speed") == timed]:
+            outcomes |= zip((job.folder for job in batch), launch(batch, options, how))
+
+    failures = {folder: outcome.failure for folder, outcome in outcomes.items() if outcome.failure}
+    for job in jobs:
+        if job.folder in absent and job.folder not in failures:
+            print(f"\n{job.folder}\n  Skipped, and any earlier result kept: {absent[job.folder]}")
+        elif job.folder not in failures:
+            _announce(job, outcomes.get(job.folder, Outcome()))
+    for experiment in experiments:
+        _clear_older_runs(experiment, results)
+        if summary := summarise(experiment, options, left_out=failures.keys()):
+            print(f"\nSummary: {summary}")
+    if any(experiment.committed for experiment in experiments):
+        from railfault.sweep.index import build_index
+
+        print(f"Index: {build_index(results)}")
+    if failures:
+        listed = (f"\n{folder}\n  " + cause.replace("\n", "\n  ") for folder, cause in failures.items())
+        raise InputError(f"{len(failures)} of {len(jobs)} job(s) failed.{''.join(listed)}")
+    return 0
+
+
+def _without_data(jobs: Iterable[Job]) -> dict[Path, str]:
+    """Fetch the public data once, before the jobs start. Returns the jobs that must go without, and why."""
+    reasons: dict[str, str] = {}
+    absent = {}
+    for job in jobs:
+        for name in provenance.public_sets(job.config):
+            from railfault.public import Unavailable, fetch
+
+            try:
+                if name not in reasons:
+                    fetch(name)
+                    reasons[name] = ""
+            except Unavailable as error:
+                reasons[name] = str(error)
+            if reasons[name]:
+                absent[job.folder] = reasons[name]
+    return absent
+
+
+def _announce(job: Job, outcome: Outcome) -> None:
+    headline = json.loads((job.folder / "metrics.json").read_bytes())["headline"]
+    print(f"\n{job.folder}", headline, *(f"Note: {note}." for note in outcome.notes), sep="\n  ")
+    if job.config["report"] == "short":
+        print("  Open report.html there; the list to act on is predictions.xlsx.")
+
+
+def _clear_older_runs(experiment: Experiment, results: Path) -> None:
+    """Remove what railfault wrote for runs that one of our experiments no longer has."""
+    if experiment.committed:
+        current = {job.folder for job in experiment.jobs}
+        for folder in {path.parent for path in experiment.folder.glob(f"*/[!.]*/{MANIFEST}")} - current:
+            with scratch_for(folder, results):
+                recover(folder)
+                remove_folder(folder)
