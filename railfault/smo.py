@@ -17,7 +17,6 @@ import numpy as np
 
 from railfault.compiled import jit
 
-MIN_EXPONENT = -700.0  # exp() of less is subnormal, on which processors are slow
 MAX_STEPS = 10_000_000
 MAX_ROUNDS = 5000
 MAX_WORKING_SET = 2000  # building a larger kernel block costs more than the rounds that it saves
@@ -55,7 +54,7 @@ def smo(
         group = group + 1 if group + 1 < groups else 0
         settled += 1
 
-        best = -(1 << 63)
+        best = np.int64(-(1 << 63))
         for t in range(first, last):
             bits = np.float64(-gradient[t] if beta[t] < high[t] else -np.inf).view(np.int64)
             key = (bits ^ ((bits >> 63) & ((1 << 63) - 1))) & ~ROW_BITS | np.int64(t)
@@ -64,13 +63,13 @@ def smo(
         if beta[i] >= high[i]:
             continue
 
-        best = 0
+        best = np.int64(0)
         for t in range(first, last):
             slope = gradient[t] - gradient[i]
             curvature = diagonal[i] + diagonal[t] - 2 * kernel[i, t]
             gain = slope * slope / (curvature if curvature > flat else flat)
             bits = np.float64(gain).view(np.int64) & ~ROW_BITS | np.int64(t)
-            key = bits if (beta[t] > low[t]) & (slope > tol) else 0
+            key = bits if (beta[t] > low[t]) & (slope > tol) else np.int64(0)
             best = key if key > best else best
         if best == 0:
             continue
@@ -158,7 +157,7 @@ def _working_set(
         free = rising[can_fall[rising]]
         priority[free] = 1 + np.abs(np.linspace(-1, 1, len(free)))
         priority[rising[:VIOLATORS]] = priority[falling[:VIOLATORS]] = 3
-    size = min(np.count_nonzero(priority), MAX_WORKING_SET)
+    size = min(int(np.count_nonzero(priority)), MAX_WORKING_SET)
     return np.sort(np.argpartition(-priority, size - 1)[:size]), gap
 
 

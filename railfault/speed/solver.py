@@ -153,7 +153,7 @@ def prepare_sphere(name: str, scale: int, folder: Path) -> Callable[[], Any]:
 
 
 GROWTH = [
-    Growth("PsoSvc: fit and predict", prepare_swarm),
+    Growth("PsoSvc: fit (on at most 1,000 rows) and predict", prepare_swarm),
     Growth("MarginSphere: fit and score", partial(prepare_sphere, "MarginSphere")),
     Growth("Svdd: fit and score", partial(prepare_sphere, "Svdd")),
 ]

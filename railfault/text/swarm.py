@@ -15,13 +15,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
 from railfault.compiled import jit
-from railfault.smo import MIN_EXPONENT, in_threads, loop, multiplier, smo
+from railfault.smo import in_threads, loop, multiplier, smo
 
 SCHEDULES = ("constriction", "asynchronous", "synchronous")
 MAX_DISTINCT_ROWS = 3000  # each thread holds a whole kernel matrix
 MAX_SPEED = 0.6  # of the width of the bounds, per iteration
 MAX_OVERLAP = 4  # where a kernel row sums to less, K = I gives the better starting point
 LANES = 8  # rows are padded to a multiple of this, the widest vector instruction
+UNDERFLOW = 746  # exp(−x) is 0 from here on
 TOLERANCE = 1e-3  # SVC's default
 
 
@@ -45,6 +46,8 @@ def _start_apart(kernel: np.ndarray, gradient: np.ndarray, beta: np.ndarray, low
     for t in range(len(beta)):
         positives += high[t] > 0
         negatives += low[t] < 0
+    if positives == negatives:  # a step per pair of rows from 0, which also rounds this near-tie as SVC does
+        return
     up, down = 2 * negatives / (positives + negatives), 2 * positives / (positives + negatives)
     up_sum = down_sum = 0.0
     for t in range(len(beta)):
@@ -158,7 +161,7 @@ class _Fitness:
     def _loss(self, point: tuple[float, float]) -> float:
         C, gamma = point
         values, votes = np.zeros(len(self.distances)), self.no_votes.copy()
-        near = self.distances.searchsorted(-MIN_EXPONENT / gamma)
+        near = self.distances.searchsorted(UNDERFLOW / gamma)
         np.exp(-gamma * self.distances[:near], out=values[:near])
         apart = (values[:near] * self.frequency[:near]).sum() < MAX_OVERLAP
         _vote(values, self.index, self.classes, C * self.copies, self.tested, self.folds, apart, votes)

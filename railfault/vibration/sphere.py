@@ -11,8 +11,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from railfault import InputError
-from railfault.smo import MIN_EXPONENT, in_threads, loop, multiplier, solve
+from railfault.smo import in_threads, loop, multiplier, solve
 
+MIN_EXPONENT = -600.0  # keeps the kernel clear of subnormal numbers, on which processors are slow
 TILE = 256  # a square of the kernel matrix with this side stays in the processor's cache
 SLACK = 1 + 1e-12  # a setting exactly on the limit of feasibility must survive rounding
 

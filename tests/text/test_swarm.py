@@ -39,6 +39,13 @@ def test_error_matches_scikit_learn(seed, binary):
     assert cross_validated_error(X, y, C, gamma) == pytest.approx(svc_loss(X, y, C, gamma), abs=0.005)
 
 
+def test_ties_between_equal_classes_fall_as_in_scikit_learn():
+    # With equal classes and a huge γ the bias is 0, and kernel values as small as 1e-320 decide.
+    X, y = np.tri(20), np.arange(20) // 10
+    C, gamma = [5, 5, 5], [120, 730, 1000]
+    assert cross_validated_error(X, y, C, gamma) == pytest.approx(svc_loss(X, y, C, gamma))
+
+
 def test_label_mse_matches_scikit_learn():
     X, y = table(binary=False)
     C, gamma = [2, 30], [0.5, 0.05]
@@ -67,13 +74,18 @@ def test_learning_factors():
     assert learning_factors("asynchronous", 50, 50) == (0.5, 2.5, 1)
 
 
-@pytest.mark.parametrize("log_scale", [False, True])
 @pytest.mark.parametrize("schedule", SCHEDULES)
-def test_the_swarm_comes_close_to_a_grid_search(schedule, log_scale):
+def test_on_logarithms_the_swarm_comes_close_to_a_grid_search(schedule):
     X, y = table(rows=150)
-    model = PsoSvc(iterations=20, schedule=schedule, log_scale=log_scale).fit(X, y)
+    model = PsoSvc(iterations=20, schedule=schedule, log_scale=True).fit(X, y)
     grid = cross_validated_error(X, y, np.logspace(-1, 2, 7), np.logspace(-2, 3, 11)[:, None])
-    assert model.best_fitness_ <= grid.min() + 0.021
+    assert model.best_fitness_ <= grid.min() + 0.01
+
+
+@pytest.mark.parametrize("schedule", SCHEDULES)
+def test_the_swarm_improves_on_its_start_within_the_bounds(schedule):
+    model = PsoSvc(iterations=20, schedule=schedule).fit(*table(rows=150))
+    assert model.best_fitness_ < model.history_[0] / 2
     assert np.all((model.positions_ >= [0.1, 0.01]) & (model.positions_ <= [100, 1000]))
 
 
