@@ -1,12 +1,13 @@
 """Is this engine cycle abnormal? Dual-tree wavelet packets and a maximum-margin hypersphere, and what beats them."""
 
-from railfault.vibration.alarms import CHINESE, alarm_list, by_recording
+from railfault.vibration.adbench import adbench_scores
+from railfault.vibration.alarms import CHINESE, alarm_list, by_recording, untrained_speeds
 from railfault.vibration.baselines import level_alarm, peers
 from railfault.vibration.cycles import cut_cycles, resample_cycles, tachometer_marks
 from railfault.vibration.datasets import banana, engine_sound, example, load, load_new
 from railfault.vibration.evaluation import backtest, speeds, unseen_speeds
 from railfault.vibration.monitor import CycleMonitor, recommended_model
-from railfault.vibration.paper import PacketSphere, Tuned, paper_model
+from railfault.vibration.paper import PacketSphere, Tuned, feasible_K, full_grid, paper_model
 from railfault.vibration.reader import read
 from railfault.vibration.shrinkage import sure_block
 from railfault.vibration.simulator import simulate
@@ -14,8 +15,40 @@ from railfault.vibration.sphere import MarginSphere, Svdd, max_feasible_K, max_f
 from railfault.vibration.wavelets import band_edges, band_energies, inverse_packets, packets
 
 __all__ = [
-    "CHINESE", "CycleMonitor", "MarginSphere", "PacketSphere", "Svdd", "Tuned", "alarm_list", "backtest", "banana",
-    "band_edges", "band_energies", "by_recording", "cut_cycles", "engine_sound", "example", "inverse_packets",
-    "level_alarm", "load", "load_new", "max_feasible_K", "max_feasible_nu", "packets", "paper_model", "peers", "read",
-    "recommended_model", "resample_cycles", "simulate", "speeds", "sure_block", "tachometer_marks", "unseen_speeds",
+    "CHINESE",
+    "CycleMonitor",
+    "MarginSphere",
+    "PacketSphere",
+    "Svdd",
+    "Tuned",
+    "adbench_scores",
+    "alarm_list",
+    "backtest",
+    "banana",
+    "band_edges",
+    "band_energies",
+    "by_recording",
+    "cut_cycles",
+    "engine_sound",
+    "example",
+    "feasible_K",
+    "full_grid",
+    "inverse_packets",
+    "level_alarm",
+    "load",
+    "load_new",
+    "max_feasible_K",
+    "max_feasible_nu",
+    "packets",
+    "paper_model",
+    "peers",
+    "read",
+    "recommended_model",
+    "resample_cycles",
+    "simulate",
+    "speeds",
+    "sure_block",
+    "tachometer_marks",
+    "unseen_speeds",
+    "untrained_speeds",
 ]  # fmt: skip

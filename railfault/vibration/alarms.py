@@ -66,6 +66,13 @@ def by_recording(alarms: pd.DataFrame) -> pd.DataFrame:
     return summary.join(first).join(bands).sort_values("share", ascending=False, kind="stable")
 
 
+def untrained_speeds(known: Bunch, new: Bunch) -> list[str]:
+    """The new recordings whose speed is more than 2% from that of every normal recording."""
+    trained = known.table[~known.table.abnormal].groupby("recording").rpm.median().dropna().to_numpy()
+    speeds = new.table.groupby("recording", sort=False).rpm.median()
+    return [name for name, rpm in speeds.items() if len(trained) and np.abs(rpm / trained - 1).min() > 0.02]
+
+
 def _decibels(cycles: np.ndarray, levels: int) -> np.ndarray:
     centred = (batch - batch.mean(axis=1, keepdims=True) for batch in batches(cycles))
     return 10 * np.log10(np.vstack([np.square(packets(x, levels)).sum(axis=(2, 3)) for x in centred]) + 1e-300)

@@ -22,12 +22,6 @@ ENGINE_FILES = {
     2500: {"N": (41, 59), "L": (45, 69), "R": (45, 67), "SR": (43, 63)},
     3000: {"N": (61, 79), "L": (71, 91), "R": (69, 91), "SR": (65, 83)},
 }
-ADBENCH = {"fault": "12_fault.npz", "cardio": "6_cardio.npz"}
-# AUC with every anomaly labelled, from Han et al., ADBench (2022).
-PUBLISHED = {
-    "fault": {"DeepSAD": 0.8357, "SVM": 0.8256, "CatBoost": 0.8980},
-    "cardio": {"DeepSAD": 0.9920, "SVM": 0.9971, "CatBoost": 0.9961},
-}
 _READ_KEYS = ("sample_rate", "rpm", "pulses_per_rev", "points", "normal", "decimal", "dayfirst")
 
 
@@ -59,12 +53,6 @@ def engine_sound(points: int = POINTS) -> Bunch:
     return assemble(parts)
 
 
-def adbench(name: str) -> tuple[np.ndarray, np.ndarray]:
-    """One of ADBench's tables, `fault` or `cardio`: its features, and its labels with 1 for an anomaly."""
-    with np.load(public.fetch("adbench", ADBENCH[name])[0], allow_pickle=False) as arrays:
-        return arrays["X"], arrays["y"].astype(int)
-
-
 def banana(seed: int = 0, normal: int = 154, abnormal: int = 46) -> tuple[np.ndarray, np.ndarray]:
     """Two interlocking arcs of radius 5 with unit noise, in the manner of PRTools' banana set."""
     rng = np.random.default_rng(seed)
@@ -73,16 +61,18 @@ def banana(seed: int = 0, normal: int = 154, abnormal: int = 46) -> tuple[np.nda
     return 5 * np.column_stack([np.sin(angle), np.cos(angle)]) - 3.75 * y[:, None] + rng.normal(size=(len(y), 2)), y
 
 
-def example() -> pd.DataFrame:
-    """A small simulated file in the plainest shape: a row per sample, of a normal and a misfiring engine."""
-    data = simulate(normal=16, per_fault=4)
-    kept = data.table[data.table.state.isin(["normal", "misfire"])]
-    samples = kept.loc[kept.index.repeat(POINTS)]
-    return pd.DataFrame(
-        {
-            "time (s)": (samples.groupby("state").cumcount() / data.sample_rate).round(6).to_numpy(),
-            "vibration": data.cycles[kept.index].ravel().round(2),
-            "rpm": 900,
-            "state": samples.state.to_numpy(),
-        }
-    )
+def example() -> dict[str, pd.DataFrame]:
+    """Small simulated files, by name, with a row per sample: labelled recordings, and a new one to diagnose."""
+
+    def samples(data: Bunch, states: list[str]) -> pd.DataFrame:
+        kept = data.table[data.table.state.isin(states)]
+        state = kept.state.repeat(POINTS).reset_index(drop=True)
+        time = (state.groupby(state).cumcount() / data.sample_rate).round(6)
+        signal = data.cycles[kept.index].ravel().round(2)
+        return pd.DataFrame({"time (s)": time, "vibration": signal, "rpm": 900, "state": state})
+
+    new = samples(simulate(1, normal=6, per_fault=3), ["normal", "misfire"]).drop(columns="state")
+    return {
+        "vibration.csv": samples(simulate(normal=40, per_fault=6), ["normal", "misfire"]),
+        "vibration_new.csv": new.assign(**{"time (s)": (new.index / 7680).round(6)}),
+    }

@@ -14,8 +14,6 @@ from railfault import InputError
 from railfault.scoring import Scoreboard, auc
 from railfault.vibration.monitor import MIN_NORMAL
 
-STRETCH = 5  # neighbouring cycles are alike, so the bootstrap draws this many together
-
 
 class Draw(NamedTuple):
     train: np.ndarray
@@ -44,10 +42,13 @@ class Backtest:
         """The fewest abnormal cycles that any draw trains on."""
         return min(int(self.data.y[draw.train].sum()) for draw in self.draws)
 
-    def board(self, seed: int = 0) -> Scoreboard:
-        """An empty scoreboard whose error is 1 − AUC, averaged over the draws."""
+    def board(self, seed: int = 0, stretch: int = 5) -> Scoreboard:
+        """An empty scoreboard whose error is 1 − AUC, averaged over the draws.
+
+        Neighbouring cycles of a real engine are alike, so the bootstrap draws a `stretch` of them together.
+        """
         recording = pd.factorize(self.data.groups)[0][self.rows]
-        stretches = recording * len(self.data.y) + self.rows // STRETCH
+        stretches = recording * len(self.data.y) + self.rows // stretch
         return Scoreboard(self.truth, mean_error, "1 − AUC", groups=stretches, seed=seed)
 
     def run(self, model: Any, X: np.ndarray | None = None) -> Bunch:
@@ -107,9 +108,12 @@ def backtest(
 
 
 def unseen_speeds(test: Backtest, known: int = 0) -> Backtest:
-    """From a backtest per speed: test each speed after training at the others, and on `known` normal cycles of its own."""
+    """From a backtest per speed: train at the other speeds or, given `known`, on that many normal cycles here."""
     speed, y = speeds(test.data), test.data.y
     firsts = {speed[draw.test[0]]: draw for draw in reversed(test.draws)}
+
+    if len(firsts) < 2:
+        raise InputError("That needs normal cycles at two speeds or more.")
 
     def draws() -> Iterator[Draw]:
         for at, (own, rows) in sorted(firsts.items()):
@@ -120,7 +124,7 @@ def unseen_speeds(test: Backtest, known: int = 0) -> Backtest:
 
 
 def speeds(data: Bunch) -> np.ndarray:
-    """Each cycle's operating speed in r/min: recordings whose speeds lie within 5% of the next share one. 0 if unknown."""
+    """Each cycle's operating speed in r/min, or 0. Recordings whose speeds lie within 5% of the next share one."""
     rpm = data.table.rpm.groupby(data.groups).transform("median").fillna(0)
     levels = np.unique(rpm)
     starts = levels[np.r_[True, levels[1:] > 1.05 * levels[:-1]]]

@@ -60,7 +60,6 @@ class CycleMonitor(BaseEstimator):
         held_out = np.empty((len(x), len(self.views) * (1 + supervised)))
         for k in np.unique(fold):
             held_out[fold == k] = panel(fold != k).evidence(x[fold == k])
-        # With more cycles to go on, this panel scores normal ones a little lower: some room for an engine's drift.
         self.panel_ = panel(np.ones(len(x), dtype=bool))
         self._calibrate(held_out, abnormal)
         return self
@@ -167,6 +166,12 @@ class _Judge:
         variances, mixes = np.linalg.eigh(x[:normals] @ x[:normals].T)
         self.variances = np.maximum(variances, 1e-12 * variances[-1] + 1e-30)
         self.axes = (mixes / np.sqrt(self.variances)).T @ x[:normals]
+        # Distances shrink as normal cycles are added. In units of their own leave-one-out distance they do not, so
+        # a threshold that was found with part of the cycles holds for all of them.
+        ridge = 0.5 * self.variances.mean()
+        self.explains = self.variances / (self.variances + ridge)
+        leverage = mixes**2 @ self.explains + 1 / normals
+        self.usual = np.log(ridge * leverage / (1 - leverage)).mean()
         self.support = None
         if len(x) > normals:
             z = self._whiten(x, x @ self.axes.T)
@@ -178,8 +183,7 @@ class _Judge:
     def evidence(self, blocks: list[np.ndarray]) -> np.ndarray:
         x = (np.hstack(blocks) - self.mean) * self.scale
         along = x @ self.axes.T
-        explained = along**2 @ (self.variances / (self.variances + 0.5 * self.variances.mean()))
-        columns = [np.log(np.maximum(np.vecdot(x, x) - explained, 1e-12))]
+        columns = [np.log(np.maximum(np.vecdot(x, x) - along**2 @ self.explains, 1e-12)) - self.usual]
         if self.support is not None:
             columns.append(rbf_kernel(self._whiten(x, along), self.support, gamma=self.gamma) @ self.coefficients)
         return np.column_stack(columns)
@@ -194,7 +198,7 @@ def _folds(abnormal: np.ndarray) -> np.ndarray:
     """Normal cycles are held out in stretches, since neighbours are alike; the few abnormal ones are dealt round."""
     fold = np.empty(len(abnormal), dtype=int)
     normals = (~abnormal).sum()
-    fold[~abnormal] = np.arange(normals) * min(2 * FOLDS, normals) // normals % FOLDS
+    fold[~abnormal] = np.arange(normals) * FOLDS // normals
     fold[abnormal] = np.arange(abnormal.sum()) % FOLDS
     return fold
 

@@ -1,6 +1,7 @@
 """The paper's detector, band energies into a hypersphere, and its stepwise tuning."""
 
 from collections.abc import Iterable, Mapping
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -123,17 +124,27 @@ class Tuned(BaseEstimator):
         start = START | {"K": feasible_K(START["K"], y, 2 * START["nu"])}  # with room for folds that fall short
         model = clone(self.sphere).set_params(**{name: start[name] for name in grids})
         self.curves_: dict[str, pd.DataFrame] = {}
+        swept: dict[tuple[Any, ...], pd.DataFrame] = {}
         steps, self.auc_ = [], 0.0
         for round_ in range(1, MAX_ROUNDS + 1):
             before = self.auc_
             for name, values in grids.items():
-                curve = sweep(model, X, y, name, sorted({*values, getattr(model, name)}), self.folds)
+                others = (name, *(getattr(model, other) for other in grids if other != name))
+                if fresh := others not in swept:  # a later round often asks for the same sweep again
+                    swept[others] = sweep(model, X, y, name, sorted({*values, getattr(model, name)}), self.folds)
+                curve = swept[others]
                 value = _choice(curve)
                 model.set_params(**{name: value})
                 self.auc_ = curve.AUC[value]
                 self.curves_.setdefault(name, curve)
                 steps.append(
-                    {"round": round_, "parameter": name, "value": value, **curve.loc[value], "tried": len(curve)}
+                    {
+                        "round": round_,
+                        "parameter": name,
+                        "value": value,
+                        **curve.loc[value],
+                        "tried": fresh * len(curve),
+                    }
                 )
             if abs(self.auc_ - before) < 0.01 * before:
                 break
@@ -145,6 +156,13 @@ class Tuned(BaseEstimator):
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return self.sphere_.predict(X)
+
+
+def full_grid(X: np.ndarray, y: np.ndarray, folds: int = 5) -> pd.DataFrame:
+    """What stepwise tuning avoids: the same figures at every combination of σ, ν and K."""
+    pairs = product(GRIDS["nu"], GRIDS["K"])
+    curves = {(nu, K): sweep(MarginSphere(nu=nu, K=K), X, y, "sigma", GRIDS["sigma"], folds) for nu, K in pairs}
+    return pd.concat(curves, names=["nu", "K"])
 
 
 def _choice(curve: pd.DataFrame) -> float:

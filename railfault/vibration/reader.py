@@ -94,11 +94,8 @@ def _sources(path: Paths, chosen: dict[str, str], points: int, labelled: bool, *
     for file in arrays:
         yield array_source(file, names[file], chosen, points)
     if tables:
-        full = dict(zip(short_names(tables), map(names.get, tables)))
-        table = read_table(tables, ROLES, chosen, headerless=True, **options)
-        for source in table_sources(table, points, labelled):
-            source.name, source.file = source.name.replace(source.file, full[source.file], 1), full[source.file]
-            yield source
+        table = read_table(tables, ROLES, chosen, headerless=True, names=[names[file] for file in tables], **options)
+        yield from table_sources(table, points, labelled)
 
 
 class _Account:

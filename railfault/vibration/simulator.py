@@ -1,5 +1,8 @@
 """A simulated diesel. It has the paper's shape and is no benchmark: real engines are messier."""
 
+from collections.abc import Sequence
+from itertools import product
+
 import numpy as np
 from sklearn.utils import Bunch
 
@@ -41,21 +44,26 @@ LEAK_HISS = 6.0  # m/s² of broadband noise at peak cylinder pressure
 
 
 def simulate(
-    seed: int = 0, normal: int = 240, per_fault: int = 20, rpm: float = 900, noise: float = 3.0, severity: float = 1.0
+    seed: int = 0,
+    normal: int = 240,
+    per_fault: int = 20,
+    rpm: float | Sequence[float] = 900,
+    noise: float = 3.0,
+    severity: float = 1.0,
 ) -> Bunch:
-    """Acceleration of the first cylinder's head in a 12-cylinder diesel: one recording for each of four states.
+    """Acceleration of the first cylinder's head in a 12-cylinder diesel: a recording for each state and speed.
 
     Each impact is a damped sine whose peak (±15%), timing (±1°) and pitch (±2%) vary from cycle to cycle. Cylinders
     fire 60° apart, and the others reach the sensor weakened by distance. White noise of deviation `noise` is added.
     """
-    if min(normal, per_fault, noise) < 0 or normal < 1 or not 0 <= severity <= 1 or not rpm > 0:
+    if min(normal, per_fault, noise) < 0 or normal < 1 or not 0 <= severity <= 1 or not np.min(rpm) > 0:
         raise InputError("simulate needs normal ≥ 1, per_fault ≥ 0, noise ≥ 0, rpm > 0 and a severity from 0 to 1.")
     rng = np.random.default_rng(seed)
     counts = {"normal": normal} | dict.fromkeys(FAULTS if per_fault else (), per_fault)
     parts = []
-    for state, count in counts.items():
-        cycles = _cycles(state, count, rpm, severity, rng) + rng.normal(0, noise, (count, POINTS))
-        parts.append((cycles, describe(state, np.full(count, 120 / rpm), state, state != "normal")))
+    for speed, (state, count) in product(np.atleast_1d(rpm), counts.items()):
+        cycles = _cycles(state, count, speed, severity, rng) + rng.normal(0, noise, (count, POINTS))
+        parts.append((cycles, describe(f"{state}, {speed:g}", np.full(count, 120 / speed), state, state != "normal")))
     return assemble(parts)
 
 

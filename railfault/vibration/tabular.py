@@ -84,11 +84,19 @@ def _seconds(table: Table) -> pd.Series:
 def _recordings(facts: pd.DataFrame, by: list[str]) -> Iterator[tuple[str, pd.DataFrame]]:
     """The rows of each recording, in time order. A file's sheets join up when its times or cycle numbers run on."""
     keys = [key for key in by if key in facts]
-    for (file, *labels), rows in facts.groupby(["file", *keys]):
+    groups = list(facts.groupby(["file", *keys], sort=False))
+    if "time" in facts:  # then the order of the rows means nothing
+        groups.sort(key=lambda group: (_padded(group[0][0]), group[1].time.min(), [*map(_padded, group[0])]))
+    for (file, *labels), rows in groups:
         clock = next((key for key in ("time", "cycle") if key in rows), None)
         one = rows.sheet.nunique() == 1 or (clock and rows.groupby(clock).sheet.nunique().max() == 1)
         for sheet, part in [("", rows)] if one else rows.groupby("sheet", sort=False):
             yield " / ".join(filter(None, [file, sheet, *labels])), part
+
+
+def _padded(name: str) -> str:
+    """A key by which run2 sorts before run10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
 def _source(name: str, rows: pd.DataFrame, signal: Any, at: np.ndarray, **facts: Any) -> Source:
@@ -98,10 +106,10 @@ def _source(name: str, rows: pd.DataFrame, signal: Any, at: np.ndarray, **facts:
 
 
 def _cycle_order(rows: pd.DataFrame) -> np.ndarray:
-    """By time, then by cycle number (c2 before c10), then as in the file."""
+    """By time, then by cycle number, then as in the file."""
     keys = [np.arange(len(rows))]
     if "cycle" in rows:
-        keys += [rows.cycle.str.replace(r"\d+", lambda digits: digits[0].zfill(20), regex=True).rank().to_numpy()]
+        keys += [rows.cycle.map(_padded).rank().to_numpy()]
     return np.lexsort(keys + ([rows.time.to_numpy()] if "time" in rows else []))
 
 
@@ -140,7 +148,7 @@ def _recording(name: str, rows: pd.DataFrame) -> Source:
 
 
 def _on_grid(name: str, rows: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray, float | None]:
-    """The rows by time, each one's sample number (−2 for a repeated row), and the sample rate. Gaps keep their length."""
+    """The rows by time, their sample numbers (−2 for a repeated row), and the sample rate. Gaps keep their length."""
     if rows.time.isna().any():
         raise InputError(f"{name}, row {rows.row[rows.time.isna()].iloc[0]} has no time.")
     coarse = rows.time.is_monotonic_increasing and rows.time.duplicated().mean() > 0.3  # rounded times repeat

@@ -1,0 +1,10 @@
+# @package _global_
+defaults:
+  - override /study: vibration
+data:
+  name: engine_sound
+public:
+  sets: [engine_sound, adbench]
+  credit: >-
+    the sound of a spark-ignition engine, normal, lean, rich and with retarded spark, uploaded by Rimsha Saeed
+    (Apache-2.0 repository); and the fault and cardio tables of ADBench (Han et al., 2022; BSD-2 repository).

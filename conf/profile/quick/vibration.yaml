@@ -1,0 +1,5 @@
+# @package _global_
+evaluation:
+  draws: 1
+  folds: 3
+  full_grid: false

@@ -1,0 +1,156 @@
+"""The vibration chapter's figures."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle
+from sklearn.metrics import roc_curve
+from sklearn.utils import Bunch
+
+from railfault.report.plots import curves
+from railfault.report.style import BLACK, BLUE, GREY, PALETTE, VERMILION, subplots
+from railfault.scoring import Scoreboard
+from railfault.vibration.views import spectrogram
+from railfault.vibration.wavelets import band_edges
+
+ANGLE = "crank angle from the cycle's start (°)"
+MAX_STATES, MAX_RECORDINGS = 6, 12
+
+
+def _angles(points: int) -> np.ndarray:
+    return np.arange(points) * 720 / points
+
+
+def _frequency(points: int, rpm: float) -> tuple[float, str]:
+    """The cycle's points per second, or per revolution where the speed is unknown, and the axis label."""
+    return (points * rpm / 120, "frequency (Hz)") if rpm > 0 else (points / 2, "vibrations per revolution")
+
+
+def states(data: Bunch, rows: np.ndarray) -> Figure:
+    """The first of `rows` in each state."""
+    firsts = data.table.iloc[rows].drop_duplicates("state").head(MAX_STATES)
+    figure, grid = subplots(len(firsts), size=(7, 0.7 + 0.95 * len(firsts)), sharex=True, sharey=True, squeeze=False)
+    for axes, (row, about) in zip(grid[:, 0], firsts.iterrows()):
+        colour = VERMILION if about.abnormal else BLUE
+        axes.plot(_angles(data.cycles.shape[1]), data.cycles[row], color=colour, linewidth=0.6)
+        axes.set_title(about.state, loc="right", size=9, y=0.8)
+    axes.set(xlabel=ANGLE, xticks=range(0, 721, 90))
+    figure.supylabel("signal (the sensor's unit)", size=9)
+    return figure
+
+
+def stft(cycle: np.ndarray, rpm: float) -> Figure:
+    rate, label = _frequency(len(cycle), rpm)
+    window = max(len(cycle) // 16, 8)
+    power = spectrogram(np.pad((cycle - cycle.mean()) / cycle.std(), window // 2)[None], window)[0]
+    figure, axes = subplots(size=(7, 2.8))
+    decibels = 10 * np.log10(power.T / power.max())
+    image = axes.imshow(decibels, origin="lower", aspect="auto", extent=(0, 720, 0, rate / 2), vmin=-45)
+    figure.colorbar(image, label="power (dB below the peak)")
+    axes.set(xlabel=ANGLE, ylabel=label, xticks=range(0, 721, 90))
+    return figure
+
+
+def denoised(cycle: np.ndarray, clean: np.ndarray) -> Figure:
+    figure, axes = subplots(size=(7, 2.4))
+    axes.plot(_angles(len(cycle)), cycle, color="#BBBBBB", linewidth=0.7, label="as measured")
+    axes.plot(_angles(len(cycle)), clean, color=BLUE, linewidth=0.7, label="after shrinkage")
+    axes.set(xlabel=ANGLE, ylabel="signal (the sensor's unit)", xticks=range(0, 721, 90))
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
+    return figure
+
+
+def energies(data: Bunch, shares: np.ndarray, rows: np.ndarray) -> Figure:
+    """Each state's median share by band, with the range that holds 80% of its cycles."""
+    table = data.table.iloc[rows]
+    rate, label = _frequency(data.cycles.shape[1], table.rpm.median())
+    edges = band_edges(rate, shares.shape[1].bit_length() - 1)
+    groups = list(table.groupby("state", sort=False))[:MAX_STATES]
+    figure, axes = subplots()
+    for i, (state, part) in enumerate(groups):
+        low, middle, high = np.maximum(np.quantile(shares[part.index], [0.1, 0.5, 0.9], axis=0), 1e-5)
+        at = edges[:-1] + edges[1] * (i + 1) / (len(groups) + 1)
+        axes.errorbar(at, middle, [middle - low, high - middle], fmt="osD^vP"[i], color=PALETTE[i], label=state)
+    axes.set(xlabel=label, ylabel="share of the cycle's energy", yscale="log", xticks=edges[:: len(edges) // 9 or 1])
+    axes.grid(axis="x", alpha=0.3)
+    figure.legend(loc="outside upper center", ncols=4)
+    return figure
+
+
+def _classes(axes: Any, X: np.ndarray, y: np.ndarray, sphere: Any) -> None:
+    axes.plot(*X[y == 0].T, "o", color=BLUE, markersize=3, label="normal")
+    axes.plot(*X[y == 1].T, "x", color=VERMILION, label="abnormal")
+    axes.plot(*sphere.support_vectors_.T, "o", color=BLACK, fillstyle="none", ms=8, mew=0.5, label="support vector")
+    axes.set(xlabel="first feature", ylabel="second feature", aspect="equal")
+
+
+def margin(sphere: Any, X: np.ndarray, y: np.ndarray) -> Figure:
+    """A sphere with a linear kernel, which is a circle in the plane."""
+    figure, axes = subplots(size=(6, 3.6))
+    _classes(axes, X, y, sphere)
+    centre = sphere.dual_coef_ @ sphere.support_vectors_
+    for side, style, label in [(0, "-", "surface: R²"), (-1, "--", "R² − d²"), (1, ":", "R² + d²")]:
+        radius = np.sqrt(max(sphere.radius2_ + side * sphere.margin2_, 0))
+        axes.add_patch(Circle(centre, radius, fill=False, linestyle=style, label=label))
+    axes.plot(*centre, "+", color=BLACK, markersize=10, label="centre a")
+    figure.legend(loc="outside right center")
+    return figure
+
+
+def boundaries(spheres: dict[str, Any], X: np.ndarray, y: np.ndarray) -> Figure:
+    figure, grid = subplots(1, len(spheres), size=(7.5, 3.6), sharey=True)
+    mesh = np.meshgrid(*np.linspace(X.min(axis=0) - 2, X.max(axis=0) + 2, 100).T)
+    for axes, (name, sphere) in zip(grid, spheres.items()):
+        _classes(axes, X, y, sphere)
+        score = sphere.decision_function(np.column_stack([axis.ravel() for axis in mesh])).reshape(mesh[0].shape)
+        axes.contour(*mesh, score, [0], colors=BLACK, linewidths=1.2)
+        axes.set_title(name)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    return figure
+
+
+def sweep(curve: pd.DataFrame) -> Figure:
+    """AUC and support vectors against one parameter, with its infeasible values marked."""
+    figure, grid = subplots(1, 2, size=(7, 2.5), sharex=True)
+    for axes, column, label in zip(grid, curve, ("cross-validated AUC", "support vectors")):
+        axes.plot(curve[column], "o-", color=VERMILION)
+        if len(skipped := curve.index[curve.AUC.isna()]):
+            floor = axes.get_xaxis_transform()
+            axes.plot(skipped, np.full(len(skipped), 0.04), "x", color=GREY, transform=floor, label="infeasible")
+            axes.legend(loc="center right")
+        axes.set(xlabel={"sigma": "σ", "nu": "ν"}.get(str(curve.index.name), "K"), ylabel=label)
+    return figure
+
+
+def roc(board: Scoreboard, models: Iterable[str]) -> Figure:
+    """Normal cycles accepted against abnormal cycles accepted, in the first draw."""
+    first = board.truth[:, 1] == 0
+    figure, axes = subplots(size=(5, 3.8))
+    lines = {name: roc_curve(1 - board.truth[first, 0], -board.predictions[name][first])[:2] for name in models}
+    curves(axes, board, lines)
+    axes.set(xlabel="share of abnormal cycles accepted", ylabel="share of normal cycles accepted")
+    return figure
+
+
+def over_time(alarms: pd.DataFrame) -> Figure:
+    """The score of each cycle, in a panel for each recording; where there are many, for those with most alarms."""
+    shares = alarms.groupby("recording", sort=False).alarm.mean()
+    shown = shares.index[shares.index.isin(shares.nlargest(MAX_RECORDINGS).index)]
+    columns = min(len(shown), 4 if len(shown) > 4 else 2)
+    rows = -(-len(shown) // columns)
+    figure, grid = subplots(rows, columns, size=(7.5, 1.1 + 1.4 * rows), sharey=True, squeeze=False)
+    timed = "time_s" in alarms and alarms.time_s.notna().all()
+    for axes, recording in zip(grid.flat, shown):
+        part = alarms[alarms.recording == recording]
+        at = part.time_s if timed else np.arange(1, len(part) + 1)
+        axes.scatter(at, part.score, 6, np.where(part.alarm, VERMILION, BLUE), linewidths=0)
+        axes.axhline(part.threshold.iloc[0], color=BLACK, linestyle="--", linewidth=0.8)
+        axes.set_title(recording[-120 // columns :], size=8)
+    for axes in grid.flat[len(shown) :]:
+        axes.set_axis_off()
+    figure.supxlabel("time in the recording (s)" if timed else "cycle", size=9)
+    figure.supylabel("score (dashed: alarm threshold)", size=9)
+    return figure
