@@ -47,3 +47,21 @@ class Clouds(BaseEstimator):
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         height = np.log(self.counts_) + [np.log(w.diagonal()).sum() for w in self.whiten_]
         return softmax(height - (_DEGREES + X.shape[1]) / 2 * np.log1p(self.distances(X) / _DEGREES), axis=1)
+
+
+class SummedEffects:
+    """One cloud, which each fault shifts by its own amount: where a combination never seen should lie."""
+
+    def fit(self, X: np.ndarray, Y: np.ndarray) -> Self:
+        self.effects = np.linalg.lstsq(np.c_[np.ones(len(Y)), Y], X)[0]
+        residual = self._residual(X, Y)
+        self.precision = np.linalg.inv(residual.T @ residual / len(X) + 1e-4 * np.eye(X.shape[1]))
+        return self
+
+    def distances(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
+        """Each case's squared Mahalanobis distance from where its row of `Y` would put it."""
+        residual = self._residual(X, Y)
+        return (residual @ self.precision * residual).sum(axis=1)
+
+    def _residual(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
+        return X - self.effects[0] - Y @ self.effects[1:]

@@ -26,7 +26,7 @@ def framework() -> Figure:
 
 def modules() -> Figure:
     source, result = "all parameters\nover time", "candidate\nset F"
-    rows = [(f"parameters T{i}", f"Elman net {i}", f"P{i} = max(y{i}, 0)") for i in ("₁", "₂", "ₙ")]
+    rows = [(f"parameters T{i}", f"Elman net E{i}", f"P{i} = max(y{i}, 0)") for i in ("₁", "₂", "ₙ")]
     boxes = {text: (x + 1.0, float(y)) for y, row in enumerate(rows) for x, text in enumerate(row)}
     return plots.diagram(boxes | {source: (0, 1), result: (4, 1)}, [(source, *row, result) for row in rows], (8, 2))
 
@@ -82,7 +82,7 @@ def decodings(errors: pd.DataFrame) -> Figure:
     figure, axes = subplots(size=(5.5, 3))
     for name, colour, line in zip(errors, (VERMILION, ORANGE), LINES):
         axes.plot(errors[name], marker="o", color=colour, linestyle=line, label=name)
-    axes.set(xlabel="number of classes", ylabel="share of cases with a wrong fault on top", xticks=errors.index)
+    axes.set(xlabel="number of classes", ylabel="share with a wrong top fault", xticks=errors.index)
     axes.set_ylim(bottom=0)
     axes.legend()
     return figure

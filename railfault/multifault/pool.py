@@ -27,6 +27,10 @@ class Opinions(NamedTuple):
         faults = np.concatenate([by_fault, logit((by_set @ sets).clip(0, 1))], axis=1)
         return cls(faults.clip(-_SUREST, _SUREST), np.log1p(by_set / _FLOOR))
 
+    def without_sets(self) -> Self:
+        """Only the members that judge one fault at a time."""
+        return type(self)(self.faults[:, : self.faults.shape[1] - self.sets.shape[1]], self.sets[:, :0])
+
 
 class Posterior(NamedTuple):
     odds: np.ndarray

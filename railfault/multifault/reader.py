@@ -70,13 +70,14 @@ def read(
         raise InputError(f"{both.pop()} cannot be both a parameter and a fault.")
     if flags:
         marks = pd.DataFrame({header: table.flags(header) for header in flags})
-        table.ledger.note(f"Faults, from yes/no columns: {', '.join(flags)}. data.faults=[…] chooses others.")
     else:
         table, marks = _listed_faults(table)
     used = named or [h for h in table.others if fold(h) not in set(map(fold, marks)) and _is_reading(table, h)]
     if not used:
         raise InputError(f"{table.sheets[0]} has no column of readings. Its headers are: {', '.join(table.cells)}.")
-    table.ledger.note(f"Parameters: {', '.join(used)}. data.parameters=[…] chooses others.")
+    if ledger:
+        ledger.note(f"Faults: {', '.join(marks)}." + " data.faults=[…] chooses other yes/no columns." * bool(flags))
+        ledger.note(f"Parameters: {', '.join(used)}. data.parameters=[…] chooses others.")
     if unused := [header for header in table.others if header not in {*used, *flags}]:
         table.ledger.note(f"Not used for diagnosis: {', '.join(unused)}.")
     cases, case = _cases(table, used, flags)

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.model_selection import GroupKFold, KFold
+from sklearn.preprocessing import StandardScaler
 
 from railfault import InputError
 
@@ -73,7 +74,7 @@ class Readings(TransformerMixin, BaseEstimator):
     """Complete, standardised sequences of one length, averaged down to at most `windows` steps.
 
     Every sequence is stretched to the training cases' median length. A gap is bridged by a straight line, and a
-    parameter that a case lacks altogether takes its training mean.
+    parameter that a case lacks altogether takes its training mean. `flatten` gives a table, each column standardised.
     """
 
     def __init__(self, windows: int | None = None, flatten: bool = False):
@@ -87,6 +88,8 @@ class Readings(TransformerMixin, BaseEstimator):
         self.mean_ = sum(np.nansum(part, axis=(0, 1)) for part in blocks(X)) / count
         spread = np.sqrt(sum(np.nansum((part - self.mean_) ** 2, axis=(0, 1)) for part in blocks(X)) / count)
         self.scale_ = np.where(spread > 1e-10 * np.abs(self.mean_), spread, np.inf)  # a constant becomes zero
+        if self.flatten:
+            self.scaler_ = StandardScaler().fit(flat(self._sequences(X)))
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -95,8 +98,10 @@ class Readings(TransformerMixin, BaseEstimator):
             raise InputError(f"The model was trained on {len(self.mean_)} parameters, and X has {X.shape[2]}.")
         if X.shape[1] == 1 < self.steps_:
             raise InputError(f"The model was trained on sequences of {self.steps_} steps, and X has one row a case.")
-        X = np.concatenate([self._tidy(part) for part in blocks(X, self.steps_ * X.shape[2])])
-        return flat(X) if self.flatten else X
+        return self.scaler_.transform(flat(self._sequences(X))) if self.flatten else self._sequences(X)
+
+    def _sequences(self, X: np.ndarray) -> np.ndarray:
+        return np.concatenate([self._tidy(part) for part in blocks(X, self.steps_ * X.shape[2])])
 
     def _tidy(self, X: np.ndarray) -> np.ndarray:
         X = np.clip((X - self.mean_) / self.scale_, -1e6, 1e6)  # safe to square in single precision

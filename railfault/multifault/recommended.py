@@ -6,84 +6,29 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.linalg import LinAlgWarning
-from scipy.special import boxcox1p
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.decomposition import PCA
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
-from railfault.multifault.clouds import Clouds, familiar_sets
+from railfault.multifault.clouds import Clouds, SummedEffects, familiar_sets
 from railfault.multifault.pool import Opinions, Pool
-from railfault.multifault.readings import Readings, as_faults, as_sequences, blocks, flat, folds, window_means
-from railfault.multifault.symptoms import MAX_FEATURES, Discriminant
+from railfault.multifault.readings import Readings, as_faults, as_sequences, blocks, folds
+from railfault.multifault.symptoms import Discriminant
 from railfault.multifault.unknown import UnknownFault
+from railfault.multifault.views import ViewMaker, Views
 
-_WINDOWS = (1, 3, 6, 10)  # the resolutions in time at which the logistic regressions look
 _PENALTIES = (1.0, 1e4)  # their C: one cautious, and one that can use small differences between large readings
 _KERNELS = {"gentle": (0.03, 1e-4), "local": (0.5, 0.03)}  # gamma × features, and ridge
+_PLAINLY = 6.0  # a fall in squared distance that makes the readings 20 times as likely
 _SAMPLE = 3000  # cases enough to learn the views, the kernel regressions and the pool's weights
-
-Views = dict[str, np.ndarray]
-
-
-class _Unskew:
-    """Yeo and Johnson's transform with the likeliest of a few powers: far quicker than searching for each one."""
-
-    def fit(self, X: np.ndarray) -> Self:
-        powers = np.linspace(-1, 3, 9)
-        slope = (np.sign(X) * np.log1p(np.abs(X))).mean(axis=0)
-        likelihood = [(p - 1) * slope - np.log(_yeo_johnson(X, p).var(axis=0) + 1e-12) / 2 for p in powers]
-        self.powers = powers[np.argmax(likelihood, axis=0)]
-        self.scaler = StandardScaler().fit(_yeo_johnson(X, self.powers))
-        return self
-
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        return self.scaler.transform(_yeo_johnson(X, self.powers))
-
-
-def _yeo_johnson(X: np.ndarray, power: Any) -> np.ndarray:
-    return np.sign(X) * boxcox1p(np.abs(X), np.where(X >= 0, power, 2 - power))
-
-
-class _Views:
-    """Standardised tables from sequences: window means at several resolutions, and a summary with spread and range."""
-
-    def fit(self, X: np.ndarray) -> Self:
-        steps, parameters = X.shape[1:]
-        self.windows = sorted({min(w, steps) for w in _WINDOWS if w == 1 or w * parameters <= MAX_FEATURES})
-        self.scalers = {}
-        for name, table in self._tables(X).items():
-            narrow = PCA(min(MAX_FEATURES // 2, len(X)), random_state=0) if table.shape[1] > MAX_FEATURES else None
-            self.scalers[name] = make_pipeline(StandardScaler(), narrow).fit(table)
-        self.coarse = f"{max(w for w in self.windows if w <= 3)}"
-        self.power = {name: _Unskew().fit(t) for name, t in self._scaled(X).items() if name in self._shaped}
-        return self
-
-    def transform(self, X: np.ndarray) -> Views:
-        views = self._scaled(X)
-        return views | {f"{name} normal": power.transform(views[name]) for name, power in self.power.items()}
-
-    @property
-    def _shaped(self) -> tuple[str, str]:
-        return self.coarse, "summary"
-
-    def _scaled(self, X: np.ndarray) -> Views:
-        return {name: self.scalers[name].transform(table).clip(-50, 50) for name, table in self._tables(X).items()}
-
-    def _tables(self, X: np.ndarray) -> Views:
-        summary = [flat(window_means(X, 6))]
-        if X.shape[1] > 1:
-            summary += [X.std(axis=1), np.abs(np.diff(X, axis=1)).mean(axis=1), X.min(axis=1), X.max(axis=1)]
-        return {f"{w}": flat(window_means(X, w)) for w in self.windows} | {"summary": np.hstack(summary)}
 
 
 class _WithDiscriminants(TransformerMixin, BaseEstimator):
@@ -104,7 +49,7 @@ class _WithDiscriminants(TransformerMixin, BaseEstimator):
 class _Members:
     """Logistic and kernel regressions judge one fault at a time. Clouds, a forest and a network judge whole sets."""
 
-    def __init__(self, layout: _Views, sets: np.ndarray, trees: int, epochs: int, seed: int):
+    def __init__(self, layout: ViewMaker, sets: np.ndarray, trees: int, epochs: int, seed: int):
         self.sets, self.trees, self.epochs, self.seed, self.coarse = sets, trees, epochs, seed, layout.coarse
         self.fine = str(layout.windows[-1])
         self.linear = [*map(str, layout.windows), *["summary"] * (len(layout.windows) > 1)]
@@ -190,21 +135,24 @@ class PooledDiagnoser(ClassifierMixin, BaseEstimator):
             for expected in (ConvergenceWarning, LinAlgWarning):  # members stop early, and the pool judges the result
                 warnings.simplefilter("ignore", expected)
             warnings.filterwarnings("ignore", "The number of unique classes")
-            self.views_ = _Views().fit(X[sample])
+            self.views_ = ViewMaker().fit(X[sample])
             views = self.views_.transform(X)
             splits = folds(len(sample), None if groups is None else np.asarray(groups)[sample], self.cv, seed)
             held_out = [members(sample[train]).opinions(_take(views, sample[test])) for train, test in splits]
             self.members_ = members(slice(None))
         tested = sample[np.concatenate([test for _, test in splits])]
-        self.pool_ = Pool(sets).fit(Opinions(*map(np.concatenate, zip(*held_out))), Y[tested])
+        opinions = Opinions(*map(np.concatenate, zip(*held_out)))
+        self.pool_ = Pool(sets).fit(opinions, Y[tested])
+        self.free_pool_ = Pool(sets).fit(opinions.without_sets(), Y[tested])
+        self.effects_ = SummedEffects().fit(views[self.views_.coarse], Y)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return self._ask(X, lambda opinions: self.pool_.likeliest(opinions))
+        return self._answers(X)[0]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Cases × faults: the probability that each fault is present."""
-        return self._ask(X, lambda opinions: self.pool_.posterior(opinions).faults)
+        return self._answers(X)[1]
 
     def is_unknown(self, X: Any) -> np.ndarray:
         """True for a case unlike every fault set in the training data."""
@@ -225,11 +173,20 @@ class PooledDiagnoser(ClassifierMixin, BaseEstimator):
         whole = pd.Series(self.pool_.set_weights, list(self.members_.judges))
         return pd.DataFrame(self.pool_.weights, names).assign(**{"whole set": whole})
 
-    def _ask(self, X: Any, question: Any) -> np.ndarray:
+    def _answers(self, X: Any) -> list[np.ndarray]:
         check_is_fitted(self)
         parts = (self.views_.transform(self.readings_.transform(part)) for part in blocks(as_sequences(X), 1024))
-        answers = np.vstack([question(self.members_.opinions(views)) for views in parts])
-        return np.where(self.varies_, answers, self.usual_)
+        return [np.where(self.varies_, np.vstack(kind), self.usual_) for kind in zip(*map(self._judge, parts))]
+
+    def _judge(self, views: Views) -> tuple[np.ndarray, np.ndarray]:
+        """Fault sets and probabilities. The judges of sets stand aside for what is plainly a new combination."""
+        opinions, coarse = self.members_.opinions(views), views[self.views_.coarse]
+        usual, free = self.pool_.likeliest(opinions), self.free_pool_.likeliest(opinions.without_sets())
+        unfamiliar = (free[:, None] != self.pool_.sets).any(axis=2).all(axis=1)
+        gain = self.effects_.distances(coarse, usual) - self.effects_.distances(coarse, free)
+        new = (unfamiliar & (gain > _PLAINLY))[:, None]
+        chances = self.free_pool_.posterior(opinions.without_sets()).faults, self.pool_.posterior(opinions).faults
+        return np.where(new, free, usual), np.where(new, *chances)
 
 
 def _take(views: Views, rows: Any) -> Views:

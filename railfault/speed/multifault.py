@@ -1,0 +1,105 @@
+"""Six Elman networks against Keras, and how the multifault study's work grows."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from railfault import multifault
+from railfault.multifault import advice, datasets
+from railfault.multifault.readings import Readings
+from railfault.multifault.symptoms import symptom_map
+from railfault.speed import Growth, Race
+
+_CASES, _HIDDEN, _BATCH, _EPOCHS, _RATE = 897, 8, 32, 30, 0.01
+
+
+def _inputs(scale: float) -> tuple[Any, ...]:
+    cases = multifault.simulate(cases=max(round(_CASES * scale), 2 * _BATCH))
+    X = Readings().fit_transform(cases.X).astype(np.float32)
+    return X, cases.Y, symptom_map(cases.symptoms, cases.faults, cases.parameters)
+
+
+def _ours(X: np.ndarray, Y: np.ndarray, symptoms: list[list[int]]) -> float:
+    bank = multifault.ElmanBank(_HIDDEN, _EPOCHS, symptoms, _BATCH, _RATE).fit(X, Y)
+    return float(np.mean((bank.decision_function(X) - (2 * Y - 1)) ** 2))
+
+
+def _network(fault: int, shape: tuple[int, ...], steps_per_execution: int) -> tuple[Any, list[Any]]:
+    """A compiled network, and the first values of its weights and its optimiser's."""
+    from railfault.training import tf
+
+    keras = tf.keras
+    keras.utils.set_random_seed(fault)
+    layers = [keras.layers.SimpleRNN(_HIDDEN, unroll=steps_per_execution > 1), keras.layers.Dense(1, "tanh")]
+    model = keras.Sequential([keras.Input(shape), *layers])
+    model.compile(keras.optimizers.Adam(_RATE), "mse", steps_per_execution=steps_per_execution)
+    model.optimizer.build(model.trainable_variables)
+    return model, [(variable, variable.numpy()) for variable in (*model.weights, *model.optimizer.variables)]
+
+
+_kept_network = cache(_network)
+
+
+def _keras(X: np.ndarray, Y: np.ndarray, symptoms: list[list[int]], tuned: bool) -> float:
+    """Tuned, Keras unrolls the steps, runs a whole epoch per call, and keeps its traced networks between fits."""
+    losses = []
+    for fault, columns in enumerate(symptoms):
+        x, y = X[:, :, columns], 2 * Y[:, [fault]].astype(np.float32) - 1
+        batches = -(-len(x) // _BATCH)
+        model, start = _kept_network(fault, x.shape[1:], batches) if tuned else _network(fault, x.shape[1:], 1)
+        for variable, value in start:
+            variable.assign(value)
+        model.fit(x, y, batch_size=_BATCH, epochs=_EPOCHS, verbose=0)
+        losses.append(np.mean((model(x).numpy() - y) ** 2))
+    return float(np.mean(losses))
+
+
+def _race(work: str, peer: str, target: float, tuned: bool) -> Race:
+    gap_name = "relative difference in training loss, from different random starts"
+    return Race(work, peer, target, _inputs, _ours, partial(_keras, tuned=tuned), _gap, gap_name, 0.15)
+
+
+def _gap(ours: float, theirs: float) -> float:
+    return abs(ours / theirs - 1)
+
+
+RACES = [
+    _race("Six Elman nets", "six Keras fit calls", 30, tuned=False),
+    _race("Six Elman nets, steady", "Keras fit tuned with steps_per_execution", 2, tuned=True),
+]
+
+
+def _cases(scale: float) -> Any:
+    return multifault.simulate(cases=max(round(_CASES * scale), 20))
+
+
+def _read(scale: float, folder: Path) -> Callable[[], Any]:
+    datasets.as_table(_cases(scale)).to_csv(path := folder / "multifault.csv", index=False)
+    return partial(multifault.read, path)
+
+
+def _fit(make: Callable[[], Any], scale: float, folder: Path) -> Callable[[], Any]:
+    cases = _cases(scale)
+    return partial(make().fit, cases.X, cases.Y, cases.groups)
+
+
+def _predict(make: Callable[[], Any], scale: float, folder: Path) -> Callable[[], Any]:
+    return partial(_fit(make, 1, folder)().predict, _cases(scale).X)
+
+
+def _diagnose(scale: float, folder: Path) -> Callable[[], Any]:
+    cases, model = _cases(scale), _fit(partial(multifault.recommended_model, cv=2), 1, folder)()
+    return partial(advice.diagnose, model, cases.X, names=cases)
+
+
+GROWTH = [
+    Growth("multifault: simulate", lambda scale, folder: partial(_cases, scale)),
+    Growth("multifault: read", _read),
+    Growth("multifault: fit the paper's model", partial(_fit, multifault.paper_model), (1, 10)),
+    Growth("multifault: screen with ECOC-SVM", partial(_predict, multifault.EcocSvm)),
+    Growth("multifault: fit the recommended model", partial(_fit, multifault.recommended_model), (1, 10)),
+    Growth("multifault: diagnose new cases", _diagnose, (1, 10)),
+]

@@ -1,0 +1,107 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from railfault import InputError
+from railfault.multifault import advice, example, read, read_new, simulate
+from railfault.multifault.reader import read_symptoms
+from railfault.tables import Ledger
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(text, name="cases.csv", encoding="utf-8"):
+        (tmp_path / name).write_text(text.replace("|", "\n"), encoding=encoding)
+        return tmp_path / name
+
+    return write
+
+
+def named(cases):
+    return advice.set_names(cases.Y, cases.faults)
+
+
+def test_the_example_reads_back_in_any_row_order(tmp_path):
+    for name, frame in example().items():
+        frame.sample(frac=1, random_state=0).to_csv(tmp_path / name, index=False)
+    cases, truth = read(tmp_path / "multifault.csv"), simulate(cases=210, steps=6)
+    np.testing.assert_allclose(cases.X, truth.X[:200], atol=6e-4)
+    np.testing.assert_array_equal(cases.Y[:, [cases.faults.index(fault) for fault in truth.faults]], truth.Y[:200])
+    assert cases.groups.tolist() == [f"E{group + 1:02d}" for group in truth.groups[:200]]
+    np.testing.assert_allclose(read_new(tmp_path / "multifault_new.csv", cases).X, truth.X[200:], atol=6e-4)
+
+
+def test_chinese_file_with_faults_in_one_cell(file):
+    text = "序号,设备编号,温度(℃),故障类型,故障数|1,007,1.5,漏气、堵塞,2|2,008,2.5,正常,0|3,007,3.5,堵塞；漏气,2"
+    cases = read(file(text, encoding="gbk"))
+    assert (cases.parameters, cases.X.tolist()) == (["温度(℃)"], [[1.5], [2.5], [3.5]])
+    assert named(cases) == ["堵塞; 漏气", "none", "堵塞; 漏气"]
+    assert cases.groups.tolist() == cases.ids["设备编号"].tolist() == ["007", "008", "007"]
+
+
+def test_yes_no_columns_and_overrides(file):
+    path = file("x,switch,leak,clog,never|1.5,0,是,,0|2.5,1,否,√,0")
+    assert read(path).faults == ["switch", "leak", "clog", "never"]
+    for cases in (read(path, faults=["leak", "clog", "never"]), read(path, parameters=["x", "switch"])):
+        assert (cases.Y.tolist(), cases.X.tolist()) == ([[1, 0, 0], [0, 1, 0]], [[1.5, 0], [2.5, 1]])
+
+
+def test_names_are_split_only_where_that_is_plain(file):
+    cases = read(file("x,faults|1,F10|2,f2|3,F2+F10|4,F2 F10|5,I/O|6,oil leak|7,NA|8,"))
+    assert cases.faults == ["F2", "F10", "I/O", "NA", "oil leak"]
+    assert named(cases)[2:] == ["F2; F10", "F2; F10", "I/O", "oil leak", "NA", "none"]
+
+
+def test_an_undiagnosed_case_is_not_taken_for_healthy(file):
+    ledger = Ledger()
+    cases = read(file("case,step,x,faults|a,1,1,F1|a,2,2,|b,1,3,ok|b,2,4,ok|c,1,5,|c,2,6,|b,2,4,ok"), ledger=ledger)
+    assert named(cases) == ["F1", "none"]
+    assert ledger.left_out.row.tolist() == [6, 7, 8]
+
+
+@pytest.mark.parametrize("times", [(9, 10), ("t9", "t10"), ("9:59:00", "10:00:00"), ("2024/1/9", "2024/1/10")])
+def test_steps_are_put_in_order_and_short_cases_padded(file, times):
+    cases = read(file("case,time,x,faults|a,{1},2,F1|b,{0},3,F2|a,{0},1,F1".format(*times)))
+    np.testing.assert_array_equal(cases.X[:, :, 0], [[1, 2], [3, np.nan]])
+
+
+def test_case_numbers_may_restart_for_each_machine_or_file(file):
+    assert read(file("machine,case,step,x,faults|A,1,1,1,F|B,1,1,2,G")).X.tolist() == [[1], [2]]
+    paths = [file(f"case,step,x,faults|1,1,{x},F|1,2,{x + 1},F", f"{x}.csv") for x in (2, 4)]
+    assert read(paths).X[:, :, 0].tolist() == [[2, 3], [4, 5]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x,what|1.5,F1|2.5,F2", "data.columns.faults=HEADER"),
+        ("x,faults|1,F1|2,F1|oops,F2", "row 4, column x"),
+        ("case,step,x,faults|a,1,1,F1|a,1,2,F1", "row 3, column step.*twice"),
+        ("case,step,x,faults|a,1,1,F1|,2,2,F1", "row 3, column case"),
+        ("k,step,x,faults|a,1,1,F|b,1,2,F|c,1,3,F|a,2,4,F", "data.columns.case=HEADER"),
+        ("note,faults|a,F1|b,F2", "no column of readings"),
+        ("x,faults|" + "|".join(f"{i},F{i}" for i in range(70)), "70 faults"),
+        ("x,leak|" + "2.5,1|3.5,0|" * 10 + "4.5,perhaps", "row 22, column leak"),
+    ],
+)
+def test_refusals_name_the_cause(file, text, message):
+    with pytest.raises(InputError, match=message):
+        read(file(text))
+
+
+def test_new_cases_are_matched_by_header_and_unit(file):
+    known = read(file("p (kPa),q,leak|2,3,1|4,5,0"))
+    assert read_new(file("Q,extra,p,leak|7,0,6,", "new.csv"), known).X.tolist() == [[6, 7]]
+    for text in ("p (MPa),q|6,7", "q,r|6,7"):
+        with pytest.raises(InputError, match="kPa"):
+            read_new(file(text, "new.csv"), known)
+
+
+def test_symptom_map(file):
+    assert read_symptoms(file("fault,parameter|F1,x|F2,'-y|F1,z")) == {"F1": ["x", "z"], "F2": ["-y"]}
+
+
+def test_work_list_keeps_ids_with_their_advice():
+    found = pd.DataFrame({"diagnosis": ["none", "A", "A"], "unknown": ["no", "no", "yes"], "P(A)": [0.1, 0.9, 0.6]})
+    listed = advice.work_list(pd.DataFrame({"diagnosis": list("xyz")}), found)
+    assert listed[["diagnosis (yours)", "P(A)"]].to_numpy().tolist() == [["z", 0.6], ["y", 0.9], ["x", 0.1]]
