@@ -73,6 +73,7 @@ def _read(form: str, scale: int, folder: Path) -> Callable[[], Any]:
     import pandas as pd
     from scipy.io import wavfile
 
+    from railfault.tables import Ledger
     from railfault.vibration import read
 
     path = folder / ("engine.wav" if form == "sound" else "engine.csv")
@@ -82,7 +83,7 @@ def _read(form: str, scale: int, folder: Path) -> Callable[[], Any]:
         cycles = _engine(scale).cycles.round(2)
         frame = pd.DataFrame(cycles).add_prefix("x") if form == "cycles" else pd.DataFrame({"signal": cycles.ravel()})
         frame.to_csv(path, index=False)
-    return partial(read, path, sample_rate=7680, rpm=900)
+    return partial(read, path, sample_rate=7680, rpm=900, ledger=Ledger())
 
 
 def _model(name: str, scale: int, folder: Path) -> Callable[[], Any]:

@@ -58,7 +58,7 @@ def _from_arrays(
         raise InputError(f"{file} holds an array of shape {signal.shape}: expected a recording, or a cycle per row.")
     if signal.ndim == 2 and (sound or (min(signal.shape) < MIN_POINTS and points not in signal.shape)):
         given |= _channels(file, signal if len(signal) < signal.shape[1] and not sound else signal.T, columns)
-    elif signal.ndim == 2 and len(signal) == points != signal.shape[1] and np.size(given.get("state")) != points:
+    elif signal.ndim == 2 and len(signal) == points != signal.shape[1] and np.size(given.get("state", 0)) != points:
         given["signal"] = signal.T
     source = Source(file, file, given["signal"], rpm=given.get("rpm"), tachometer=given.get("tachometer"))
     for role in given.keys() & {"state", "rpm", "tachometer", "recording"}:
@@ -73,7 +73,7 @@ def _from_arrays(
         source.own["recording"] = np.char.add(f"{file} / ", given["recording"].astype(str))
     if "sample_rate" in given:
         source.sample_rate = float(given["sample_rate"].flat[0])
-    if np.size(given.get("time")) == source.signal.size and np.ptp(given["time"]) > 0:
+    if np.size(given.get("time", 0)) == source.signal.size and np.ptp(given["time"]) > 0:
         source.time_rate = (source.signal.size - 1) / float(np.ptp(given["time"]))
     if sound and signal.dtype.kind in "iu":
         half = 2.0 ** (8 * signal.dtype.itemsize - 1)

@@ -47,7 +47,7 @@ class NormalOnly(BaseEstimator):
 
 def peers(supervised: bool = True) -> dict[str, Pipeline]:
     """The off-the-shelf detectors by name. The two SVMs need abnormal cycles to learn from."""
-    energies = partial(band_energies, denoise=False, dual=False)
+    energies: Callable[..., np.ndarray] = partial(band_energies, denoise=False, dual=False)
     models = {
         "one-class SVM, packet energies": _on(energies, NormalOnly("svm")),
         "KNN, log spectrum": _on(log_spectrum, NormalOnly("knn")),

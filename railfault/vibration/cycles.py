@@ -78,7 +78,11 @@ def check_cycles(cycles: ArrayLike, points: int | None = None) -> np.ndarray:
     """Cycles × points as a float array, or a message that says what is wrong."""
     try:
         x = np.asarray(cycles)
-        x = x if x.dtype.kind == "f" else x.astype(float, casting="same_kind" if x.dtype.kind == "c" else "unsafe")
+        x = (
+            x
+            if x.dtype in (np.float32, np.float64)
+            else x.astype(float, casting="same_kind" if x.dtype.kind == "c" else "unsafe")
+        )
     except (TypeError, ValueError) as error:
         raise InputError(f"Cycles must be real numbers, in rows of equal length: {error}") from error
     if x.ndim != 2 or not len(x) or x.shape[1] < MIN_POINTS:
@@ -104,7 +108,7 @@ def check_labels(y: ArrayLike | None, count: int) -> np.ndarray:
 
 def has_gap(cycles: np.ndarray) -> np.ndarray:
     """Which cycles hold a missing or infinite value."""
-    return np.concatenate([~np.isfinite(batch).all(axis=1) for batch in batches(cycles)])
+    return ~np.isfinite(np.einsum("ij->i", cycles))
 
 
 def batches(cycles: np.ndarray, samples: int = 2**16) -> Iterator[np.ndarray]:

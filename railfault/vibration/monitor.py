@@ -19,6 +19,7 @@ from railfault.vibration.views import Template, energy_maps, spectra
 
 VIEWS = ("spectrum", "timing", "waveform")
 BLOCK_WEIGHTS = {"spectrum": (0.5, 1, 1, 1.5), "timing": (1, 0.5), "waveform": (1,)}
+LEAST_VOTES = {"spectrum": 1, "timing": 0.5, "waveform": 0}  # without faults; timing still notices a stray knock
 FOLDS = 6
 MIN_NORMAL = 6
 MAX_REFERENCE = 600  # cycles of each class that the judges learn from; all of them set the threshold
@@ -58,10 +59,14 @@ class CycleMonitor(BaseEstimator):
             return _Panel(x[normal], x[faults], self.views, self.speed_tolerance, rng)
 
         held_out = np.empty((len(x), len(self.views) * (1 + supervised)))
+        backwards = []
         for k in np.unique(fold):
-            held_out[fold == k] = panel(fold != k).evidence(x[fold == k])
+            judges = panel(fold != k)
+            held_out[fold == k] = judges.evidence(x[fold == k])
+            if not supervised:
+                backwards.append(judges.evidence(x[np.flatnonzero((fold == k) & ~abnormal)[:10], ::-1]))
         self.panel_ = panel(np.ones(len(x), dtype=bool))
-        self._calibrate(held_out, abnormal)
+        self._calibrate(held_out, backwards, abnormal)
         return self
 
     def evidence(self, cycles: ArrayLike) -> pd.DataFrame:
@@ -78,12 +83,14 @@ class CycleMonitor(BaseEstimator):
     def predict(self, cycles: ArrayLike) -> np.ndarray:
         return (self.decision_function(cycles) > self.threshold_).astype(int)
 
-    def _calibrate(self, held_out: np.ndarray, abnormal: np.ndarray) -> None:
+    def _calibrate(self, held_out: np.ndarray, backwards: list[np.ndarray], abnormal: np.ndarray) -> None:
         self.centre_ = held_out[~abnormal].mean(axis=0)
         self.weights_ = 1 / (held_out[~abnormal].std(axis=0) + 1e-6)
-        if abnormal.sum() >= 2:  # every judge keeps a small vote, for the faults that nobody has seen yet
-            skill = np.array([max(2 * auc(abnormal, judge) - 1, 0) for judge in held_out.T])
-            self.weights_ *= skill**2 + 0.05
+        if abnormal.sum() >= 2:
+            self.weights_ *= [_vote(judge[~abnormal], judge[abnormal]) for judge in held_out.T]
+        else:  # played backwards, a cycle keeps its spectrum; if a judge cannot tell, normal cycles share no shape
+            votes = [_vote(*pair) for pair in zip(held_out[~abnormal].T, np.vstack(backwards).T)]
+            self.weights_ *= np.maximum(votes, [LEAST_VOTES[view] for view in self.views])
         scores = (held_out - self.centre_) @ self.weights_
         spread = scores[~abnormal].std() + 1e-6
         self.weights_ /= spread
@@ -192,6 +199,12 @@ class _Judge:
         """Damp the directions in which normal cycles vary most; gently, since the SVM can weigh them itself."""
         ridge = 3 * self.variances.mean()
         return x - (along * (1 - np.sqrt(ridge / (ridge + self.variances)))) @ self.axes
+
+
+def _vote(normal: np.ndarray, abnormal: np.ndarray) -> float:
+    """A judge's weight, from its AUC. Each keeps a small one, for the faults that nobody has seen yet."""
+    area = auc(np.arange(len(normal) + len(abnormal)) >= len(normal), np.r_[normal, abnormal])
+    return max(2 * area - 1, 0) ** 2 + 0.05
 
 
 def _folds(abnormal: np.ndarray) -> np.ndarray:

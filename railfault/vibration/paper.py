@@ -97,7 +97,7 @@ def sweep(
     if folds < 2:
         raise InputError("Tuning by AUC needs two folds, and so at least two normal and two abnormal cycles.")
     splits = list(StratifiedKFold(folds, shuffle=True, random_state=0).split(X, y))
-    rows = {}
+    rows: dict[float, tuple[Any, Any]] = {}
     for value in values:
         model = clone(sphere).set_params(**{name: value})
         try:

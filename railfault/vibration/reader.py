@@ -64,7 +64,8 @@ def read(
         raise InputError(f"There is no column role {role!r}. {suggest(role, ROLES)}")
     if not labelled:
         chosen.pop("state", None)
-    parts, places, problems = [], [], []
+    parts, places = [], []
+    problems: list[str] = []
     for source in _sources(path, chosen, points, labelled, ledger=ledger, decimal=decimal, dayfirst=dayfirst):
         account = _Account(source, ledger, problems)
         if part := _cycles(source, account, sample_rate, rpm, pulses_per_rev, points):
@@ -188,6 +189,8 @@ def _known(*values: Any) -> Any:
 
 def _marks(source: Source, rate: float | None, speed: Any, pulses: int) -> tuple[np.ndarray, int]:
     """The sample positions of equal crank angles, and how many of them make a revolution."""
+    if len(source.signal) < MIN_POINTS:
+        return np.zeros(1), 1
     if source.tachometer is not None:
         marks = tachometer_marks(source.tachometer)
         if len(marks) < 2:

@@ -25,10 +25,10 @@ def sure_block(coefficients: np.ndarray) -> np.ndarray:
 
 def noise_level(coefficients: np.ndarray) -> np.ndarray:
     """Each cycle's noise deviation, from the median size of all its coefficients."""
-    sizes = np.abs(coefficients).reshape(len(coefficients), -1)
+    sizes = np.abs(coefficients, dtype=np.float32).reshape(len(coefficients), -1)
     middle = sizes.shape[1] // 2
-    sizes.partition(middle, axis=1)  # np.median partitions at three places, and takes five times as long
-    return (sizes[:, :middle].max(axis=1) + sizes[:, middle]) / (2 * MEDIAN_OF_NORMAL)
+    sizes.partition(middle, axis=1)  # in single precision and at one place: np.median would be most of the work
+    return (sizes[:, :middle].max(axis=1).astype(float) + sizes[:, middle]) / (2 * MEDIAN_OF_NORMAL)
 
 
 def choose_blocks(power: np.ndarray, trees: int) -> tuple[np.ndarray, np.ndarray]:

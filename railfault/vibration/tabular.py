@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,13 +24,16 @@ def table_sources(table: Table, points: int, labelled: bool) -> Iterator[Source]
     samples = _sample_columns(table)
     if samples:
         table = _without_numbered_header(table, samples)
+    if "state" in table and not (table.text("state") != "").any():
+        table = replace(table, cells=table.cells.drop(columns=table.header("state")), roles=table.roles.copy())
+        del table.roles["state"]
     if "state" in table and labelled:
         table = table.drop(table.text("state") == "", "no state")
     facts = table.where.astype({"file": "str", "sheet": "str"})
     for role in {"rpm", "sample_rate", "tachometer"} & table.roles.keys():
         facts[role] = table.numbers(role)
     for role in {"state", "recording", "cycle"} & table.roles.keys():
-        facts[role] = table.labels(role)
+        facts[role] = table.labels(role).str.rstrip(".。")
     if "time" in table:
         facts["time"] = _seconds(table)
     if samples:
@@ -74,7 +78,7 @@ def _signal_column(table: Table) -> str:
 
 
 def _seconds(table: Table) -> pd.Series:
-    if not table.is_numeric("time"):
+    if not table.is_numeric("time") or table.text("time").head(50).str.match(r"\d+\.\d+\.").any():  # 24.05.2017
         dates = table.dates("time")
         return (dates - dates.min()).dt.total_seconds()
     header = fold(table.header("time"))

@@ -1,12 +1,13 @@
 """The dual-tree complex wavelet packet transform, its inverse, and the band energies that the paper uses."""
 
-from collections.abc import Iterator
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from railfault import InputError
 from railfault.compiled import jit
+from railfault.smo import in_threads, loop
 from railfault.vibration.cycles import batches, check_cycles
 from railfault.vibration.shrinkage import sure_block
 
@@ -26,8 +27,12 @@ def packets(cycles: ArrayLike, levels: int = 3, dual: bool = True) -> np.ndarray
 
     The two trees of a band are the real and imaginary parts of its complex coefficients.
     """
-    x = np.ascontiguousarray(check_cycles(cycles), dtype=float)
-    _check_depth(x.shape[1], levels)
+    return _packets(check_cycles(cycles), levels, dual)
+
+
+def _packets(cycles: np.ndarray, levels: int, dual: bool) -> np.ndarray:
+    _check_depth(cycles.shape[1], levels)
+    x = np.ascontiguousarray(cycles, dtype=float)
     coefficients = np.empty((len(x), 2**levels, 1 + dual, x.shape[1] >> levels))
     for tree in range(1 + dual):
         _analyse(x, _filters(tree, levels), _frequency_order(levels), tree, coefficients)
@@ -50,7 +55,8 @@ def inverse_packets(coefficients: np.ndarray) -> np.ndarray:
 
 def band_energies(cycles: ArrayLike, levels: int = 3, denoise: bool = True, dual: bool = True) -> np.ndarray:
     """Each band's share of its cycle's energy, by rising frequency. A cycle with no energy left has shares of 0."""
-    energy = np.concatenate(list(_energies(check_cycles(cycles), levels, denoise, dual)))
+    work = partial(_energies, levels=levels, denoise=denoise, dual=dual)
+    energy = np.concatenate(in_threads(work, list(batches(check_cycles(cycles)))))
     total = energy.sum(axis=1, keepdims=True)
     return np.divide(energy, total, out=np.zeros_like(energy), where=total > 0)
 
@@ -60,13 +66,10 @@ def band_edges(sample_rate: float, levels: int = 3) -> np.ndarray:
     return np.linspace(0, sample_rate / 2, 2**levels + 1)
 
 
-def _energies(cycles: np.ndarray, levels: int, denoise: bool, dual: bool) -> Iterator[np.ndarray]:
-    for batch in batches(cycles):
-        coefficients = packets(batch, levels, dual)
-        if denoise:
-            coefficients = sure_block(coefficients)
-        flat = coefficients.reshape(len(batch), 2**levels, -1)
-        yield np.vecdot(flat, flat)
+def _energies(cycles: np.ndarray, levels: int, denoise: bool, dual: bool) -> np.ndarray:
+    coefficients = _packets(cycles, levels, dual)
+    flat = (sure_block(coefficients) if denoise else coefficients).reshape(len(cycles), 2**levels, -1)
+    return np.vecdot(flat, flat)
 
 
 def _check_depth(points: int, levels: int) -> None:
@@ -85,6 +88,7 @@ def _frequency_order(levels: int) -> np.ndarray:
     return band ^ (band >> 1)
 
 
+@cache
 def _filters(tree: int, levels: int) -> np.ndarray:
     """The low- and high-pass filters that split each node, breadth first.
 
@@ -117,28 +121,31 @@ def _analyse(x: np.ndarray, filters: np.ndarray, order: np.ndarray, tree: int, o
             _copy(nodes[leaf * length : (leaf + 1) * length], out[row, band, tree])
 
 
-@jit
+@loop
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     for i in range(len(source)):  # numba's slice assignment is several times slower than this loop
         target[i] = source[i]
 
 
-@jit(fastmath=True)
+@loop
 def _split(x: np.ndarray, pair: np.ndarray, even: np.ndarray, odd: np.ndarray, out: np.ndarray) -> None:
     """c[k] = Σ f[m]·x[2k − m], periodic, for both filters. Even and odd samples are parted so that it vectorises."""
     half = len(x) // 2
+    later_even, later_odd = even[PAIRS:], odd[PAIRS:]
     for k in range(half):
-        even[PAIRS + k], odd[PAIRS + k] = x[2 * k], x[2 * k + 1]
+        later_even[k], later_odd[k] = x[2 * k], x[2 * k + 1]
     for k in range(PAIRS - 1, -1, -1):
         even[k], odd[k] = even[k + half], odd[k + half]
-    for side in range(2):
-        taps, target = pair[side], out[side * half :]
-        for k in range(half):
-            total = 0.0
-            for m in range(PAIRS):
-                at = np.uint64(k + PAIRS - 1 - m)  # unsigned: no test for a negative index
-                total += taps[2 * m] * even[at + np.uint64(1)] + taps[2 * m + 1] * odd[at]
-            target[k] = total
+    # Unsigned indices spare a test for negative ones.
+    low, high = pair[0], pair[1]
+    lows, highs = out[:half], out[half:]
+    for k in range(half):
+        low_sum, high_sum = 0.0, 0.0
+        for m in range(PAIRS):
+            a, b = even[np.uint64(k + PAIRS - m)], odd[np.uint64(k + PAIRS - 1 - m)]
+            low_sum = low_sum + low[2 * m] * a + low[2 * m + 1] * b
+            high_sum = high_sum + high[2 * m] * a + high[2 * m + 1] * b
+        lows[k], highs[k] = low_sum, high_sum
 
 
 def _merge(children: np.ndarray, filters: np.ndarray) -> np.ndarray:

@@ -111,6 +111,15 @@ def test_noise_with_nothing_to_align_keeps_to_the_false_alarm_rate():
     assert 0.1 < recommended_model(false_alarm=0.2).fit(x[:200]).predict(x[200:]).mean() < 0.25
 
 
+def test_the_waveform_has_a_vote_only_where_cycles_share_one():
+    rng = np.random.default_rng(0)
+    noise, shape = rng.normal(size=(90, 256)), rng.normal(size=256)
+    for shared, (low, high) in [(0, (0, 0.3)), (1, (0.7, 1.4))]:
+        x = noise + shared * shape
+        spread = recommended_model().fit(x[:60]).evidence(x[60:]).std()
+        assert low < spread.waveform / spread.spectrum < high
+
+
 def test_the_template_undoes_shifts_and_an_error_of_speed():
     rng = np.random.default_rng(0)
     shape = rng.normal(size=1024)

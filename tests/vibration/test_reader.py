@@ -230,3 +230,14 @@ def test_an_array_is_refused_by_its_unpacked_size(tmp_path, monkeypatch):
 def test_the_example_files_read_as_they_are(tmp_path):
     known, new = (vibration.read(csv(tmp_path, frame, name)) for name, frame in vibration.example().items())
     assert (np.bincount(known.y).tolist(), known.sample_rate, len(new.y)) == ([40, 6], 7680, 9)
+
+
+def test_cycles_are_ordered_by_their_dates_and_an_empty_state_column_is_none(tmp_path):
+    dated = WIDE.assign(date=[f"{day}.05.2024" for day in range(13, 19)], state="")
+    same(read(csv(tmp_path, dated[::-1]))[0])
+
+
+def test_a_stray_state_in_a_recording_costs_only_its_cycle(tmp_path):
+    data, ledger = read(csv(tmp_path, LONG.assign(state=["normal."] + ["normal"] * 382 + ["nromal"])))
+    same(data, CYCLES[:5])
+    assert ledger.left_out.iloc[-1].tolist()[2:] == [385, "shorter than one working cycle"]
