@@ -1,0 +1,126 @@
+"""Segmentation with jieba, around a glossary whose terms each count as one token."""
+
+import logging
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, lru_cache
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_extraction.text import CountVectorizer
+
+from railfault import InputError
+from railfault.text.records import HAN, as_texts, encode_labels, normalise
+
+LATIN = rf"[^\W_{HAN}]"
+SPACING = r"[\s_\-‐‑–—·]"
+WORDS = re.compile(rf"([{HAN}]+)|({LATIN}+(?:-{LATIN}+)*)")
+
+
+@cache
+def tokenizer() -> Any:
+    import jieba
+
+    jieba.setLogLevel(logging.WARNING)
+    tokenizer = jieba.Tokenizer()
+    # Reading the dictionary is as quick as jieba's cache, which it would load from the shared temp folder.
+    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
+    tokenizer.initialized = True
+    return tokenizer
+
+
+@lru_cache(maxsize=100_000)
+def _cut(chinese: str) -> list[str]:
+    return tokenizer().lcut(chinese)
+
+
+def _words(text: str) -> list[str]:
+    return [word for chinese, latin in WORDS.findall(text) for word in (_cut(chinese) if chinese else [latin])]
+
+
+def word_spans(text: str) -> np.ndarray:
+    """Where each word of a normalised text starts and stops."""
+    spans = []
+    for run in WORDS.finditer(text):
+        spans += pairwise(accumulate(map(len, _cut(run[1]) if run[1] else [run[2]]), initial=run.start()))
+    return np.array(spans, dtype=int).reshape(-1, 2)
+
+
+def _key(wording: str) -> str:
+    return re.sub(SPACING, "", wording)
+
+
+def _pattern(wording: str) -> str:
+    """Match a wording however it is spaced, but not as part of a longer Latin word."""
+    key = _key(wording)
+    # Only a purely Latin term keeps its words whole: "ATO" must not match "a to".
+    pieces = key if re.search(f"[{HAN}]", key) else filter(None, re.split(SPACING, wording))
+    first, rest = re.escape(key[0]), f"{SPACING}*".join(map(re.escape, pieces))[len(re.escape(key[0])) :]
+    before = rf"(?<!{LATIN}.)" if re.match(LATIN, key[0]) else ""  # after the first letter, where `re` can skip ahead
+    after = rf"(?!{LATIN})" if re.match(LATIN, key[-1]) else ""
+    return first + before + rest + after
+
+
+class Glossary:
+    """Feature terms: a list of them, or a mapping from each to its synonyms."""
+
+    def __init__(self, terms: Iterable[str] | Mapping[str, Sequence[str]] = ()) -> None:
+        if isinstance(terms, str):
+            raise InputError("A glossary is a list of terms, or a mapping from each term to its synonyms.")
+        self.synonyms = {term: list(terms[term]) if isinstance(terms, Mapping) else [] for term in terms}
+        self.terms = list(self.synonyms)
+        self._term_of: dict[str, str] = {}
+        wordings = [(normalise(wording), term) for term in self.terms for wording in [term, *self.synonyms[term]]]
+        for wording, term in wordings:
+            if not _key(wording):
+                raise InputError(f"The glossary's entry {term!r} has an empty wording.")
+            if (other := self._term_of.setdefault(_key(wording), term)) != term:
+                raise InputError(f"The glossary lists {wording!r} under both {other!r} and {term!r}. Keep one.")
+        longest_first = sorted((wording for wording, _ in wordings), key=lambda wording: -len(_key(wording)))
+        self._finder = re.compile("(" + ("|".join(map(_pattern, longest_first)) or "(?!)") + ")")
+
+    def segment(self, text: str) -> list[str]:
+        """The tokens of a text, without punctuation. A term or its synonym comes out as the glossary spells it."""
+        tokens = []
+        for position, piece in enumerate(self._finder.split(normalise(text))):
+            tokens += [self._term_of[_key(piece)]] if position % 2 else _words(piece)
+        return tokens
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table that users edit."""
+        return pd.DataFrame({"term": self.terms, "synonyms": ["; ".join(each) for each in self.synonyms.values()]})
+
+
+def _candidates(text: str) -> list[str]:
+    """The words and two-word phrases within each clause."""
+    found = []
+    for clause in re.split(r"[^\w\s-]", normalise(text)):
+        words = _words(clause)
+        pairs = [(a, b) for a, b in pairwise(words) if len(a) > 1 and len(b) > 1]
+        found += words + [a + (" " if (a + b).isascii() else "") + b for a, b in pairs]
+    return [term for term in found if len(term) > 1 and not term[0].isdigit()]
+
+
+def learn_glossary(texts: Any, labels: Any, size: int = 29) -> Glossary:
+    """Stand in for the paper's experts: the classes take turns to pick their most telling term, by chi-squared."""
+    texts = as_texts(texts)
+    _, y = encode_labels(labels, len(texts))
+    if size < 1:
+        raise InputError(f"A glossary needs at least one term, not {size}.")
+    if not any(map(_candidates, texts)):
+        raise InputError("The records hold no words to learn a glossary from.")
+    counter = CountVectorizer(analyzer=_candidates, binary=True)
+    present, names = counter.fit_transform(texts), counter.get_feature_names_out()
+    total = np.asarray(present.sum(axis=0)).ravel()
+    rankings = []
+    for k in np.argsort(-np.bincount(y), kind="stable")[:size]:
+        excess = present.T @ (y == k) - total * np.mean(y == k)
+        signed_chi = excess / np.sqrt(total * (1 - total / (len(y) + 1)))
+        rankings.append(np.lexsort((-signed_chi, total < 2))[: 5 * size])  # a term seen once comes last
+    chosen: dict[str, str] = {}
+    for term in names[np.transpose(rankings).ravel()]:
+        if len(chosen) < size and not any(key in _key(term) or _key(term) in key for key in chosen):
+            chosen[_key(term)] = term
+    return Glossary(chosen.values())
