@@ -30,7 +30,7 @@ def diagnose(model: PooledDiagnoser, X: Any, paper: Any = None, *, names: Bunch)
     D = (paper or model).predict(X)
     chances = paper.bank_.possibility(X) if paper else model.predict_proba(X)
     reasons: list[list[str]] = [[] for _ in D]
-    for fault in np.flatnonzero(D.any(axis=0)):
+    for fault in np.flatnonzero(D.any(axis=0)).tolist():
         cases = np.flatnonzero(D[:, fault])
         for case, evidence in zip(cases, model.evidence(np.asarray(X)[cases], fault)):
             strong = [

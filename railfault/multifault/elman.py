@@ -148,7 +148,7 @@ class ElmanBank(ClassifierMixin, BaseEstimator):
         nets = [_part(Net(*trained.weights), i, columns, self.hidden) for i, columns in enumerate(symptoms)]
         # A fault that never or always occurs leaves nothing to learn, however short the training was.
         return [
-            net if y.min() < y.max() else net._replace(w=0 * net.w, c=np.float32([20 * y[0] - 10]))
+            net if y.min() < y.max() else net._replace(w=0 * net.w, c=np.full(1, 20 * y[0] - 10, np.float32))
             for net, y in zip(nets, Y.T)
         ]
 

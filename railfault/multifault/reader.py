@@ -162,7 +162,9 @@ def _fault_columns(table: Table, parameters: list[str]) -> list[str]:
 def _listed_faults(table: Table) -> tuple[Table, pd.DataFrame]:
     """A yes/no column for each name in cells such as `F1;F2` or `漏气、堵塞`."""
     code, cells = pd.factorize(table.labels("faults"))
-    lists = [[name.strip() for name in re.split(r"[;,、|]", cell) if name.strip()] for cell in cells]
+    lists = [
+        [name.strip() for name in re.split(r"[;,、|]|(?<=\w) ?\+ ?(?=\w)", cell) if name.strip()] for cell in cells
+    ]
     alone = {fold(name) for names in lists for name in names}
     lists = [[part for name in names for part in _split_further(name, alone)] for names in lists]
     spelling = {fold(name): name for name in sorted({name for names in lists for name in names}, reverse=True)}
@@ -185,8 +187,8 @@ def _listed_faults(table: Table) -> tuple[Table, pd.DataFrame]:
 
 
 def _split_further(name: str, alone: set[str]) -> list[str]:
-    """`F1+F2` and `F1 F2` are two faults if each also stands alone; `I/O` and `oil leak` are one."""
-    for separator in (r"\s*[+/&]\s*|\s+and\s+|[和与及]", r"\s+"):
+    """`F1/F2` and `F1 F2` are two faults if each also stands alone; `I/O` and `oil leak` are one."""
+    for separator in (r"\s*[/&]\s*|\s+and\s+|[和与及]", r"\s+"):
         if all(fold(part) in alone for part in re.split(separator, name)) and re.search(separator, name):
             return re.split(separator, name)
     return [name]

@@ -44,7 +44,8 @@ class Discriminant:
 
     def select(self, share: float = 0.9, most: int = 8) -> list[int]:
         """Add the most useful parameter until the set has `share` of the separation that all of them give."""
-        left, chosen = list(range(len(self.columns))), []
+        left = list(range(len(self.columns)))
+        chosen: list[int] = []
         goal = share * self.separation(left)
         while left and len(chosen) < most and not (chosen and self.separation(chosen) >= goal):
             chosen.append(left.pop(int(np.argmax([self.separation([*chosen, p]) for p in left]))))

@@ -79,7 +79,7 @@ def top_errors(votes: np.ndarray, Y: np.ndarray, seed: int = 0, draws: int = 10)
 
     sizes = range(2, Y.shape[1] + 1)
     errors = {m: np.mean([error(with_decoys(Y, m, seed + i)) for i in range(draws)], axis=0) for m in sizes}
-    return pd.DataFrame(errors).rename_axis(columns="classes")
+    return pd.DataFrame(errors, range(len(Y))).rename_axis(columns="classes")
 
 
 def hide_each_fault(detector: Any, cases: Bunch, splits: Splits) -> pd.DataFrame:

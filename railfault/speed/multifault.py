@@ -6,18 +6,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_random_state
 
 from railfault import multifault
 from railfault.multifault import advice, datasets
+from railfault.multifault.elman import Net
 from railfault.multifault.readings import Readings
 from railfault.multifault.symptoms import symptom_map
 from railfault.speed import Growth, Race
 
-_CASES, _HIDDEN, _BATCH, _EPOCHS, _RATE = 897, 8, 32, 30, 0.01
+_CASES, _HIDDEN, _BATCH, _EPOCHS, _RATE = 897, 8, 32, 20, 0.002  # a small rate keeps the final loss steady
+_SEED = check_random_state(0).randint(2**31 - 1)
 
 
 def _inputs(scale: float) -> tuple[Any, ...]:
-    cases = multifault.simulate(cases=max(round(_CASES * scale), 2 * _BATCH))
+    # Whole batches only: a last batch of one case would make the final losses noisy.
+    cases = multifault.simulate(cases=max(round(_CASES * scale / _BATCH), 2) * _BATCH)
     X = Readings().fit_transform(cases.X).astype(np.float32)
     return X, cases.Y, symptom_map(cases.symptoms, cases.faults, cases.parameters)
 
@@ -35,6 +39,7 @@ def _network(fault: int, shape: tuple[int, ...], steps_per_execution: int) -> tu
     keras.utils.set_random_seed(fault)
     layers = [keras.layers.SimpleRNN(_HIDDEN, unroll=steps_per_execution > 1), keras.layers.Dense(1, "tanh")]
     model = keras.Sequential([keras.Input(shape), *layers])
+    model.set_weights(Net.initial(shape[1], _HIDDEN, np.random.default_rng([_SEED, fault])))  # as ElmanBank starts
     model.compile(keras.optimizers.Adam(_RATE), "mse", steps_per_execution=steps_per_execution)
     model.optimizer.build(model.trainable_variables)
     return model, [(variable, variable.numpy()) for variable in (*model.weights, *model.optimizer.variables)]
@@ -44,22 +49,29 @@ _kept_network = cache(_network)
 
 
 def _keras(X: np.ndarray, Y: np.ndarray, symptoms: list[list[int]], tuned: bool) -> float:
-    """Tuned, Keras unrolls the steps, runs a whole epoch per call, and keeps its traced networks between fits."""
+    """Tuned, Keras unrolls the steps, runs all the epochs in one call, and keeps its traced networks between fits."""
+    from railfault.training import tf
+
+    tf.get_logger().setLevel("ERROR")  # six networks look to it like one that is traced again and again
     losses = []
     for fault, columns in enumerate(symptoms):
         x, y = X[:, :, columns], 2 * Y[:, [fault]].astype(np.float32) - 1
-        batches = -(-len(x) // _BATCH)
-        model, start = _kept_network(fault, x.shape[1:], batches) if tuned else _network(fault, x.shape[1:], 1)
+        steps = _EPOCHS * -(-len(x) // _BATCH)
+        model, start = _kept_network(fault, x.shape[1:], steps) if tuned else _network(fault, x.shape[1:], 1)
         for variable, value in start:
             variable.assign(value)
-        model.fit(x, y, batch_size=_BATCH, epochs=_EPOCHS, verbose=0)
+        if tuned:
+            stream = tf.data.Dataset.from_tensor_slices((x, y)).shuffle(len(x)).batch(_BATCH).repeat(_EPOCHS)
+            model.fit(stream, shuffle=False, verbose=0)
+        else:
+            model.fit(x, y, batch_size=_BATCH, epochs=_EPOCHS, verbose=0)
         losses.append(np.mean((model(x).numpy() - y) ** 2))
     return float(np.mean(losses))
 
 
 def _race(work: str, peer: str, target: float, tuned: bool) -> Race:
-    gap_name = "relative difference in training loss, from different random starts"
-    return Race(work, peer, target, _inputs, _ours, partial(_keras, tuned=tuned), _gap, gap_name, 0.15)
+    gap_name = "relative difference in training loss, with batches in another order"
+    return Race(work, peer, target, _inputs, _ours, partial(_keras, tuned=tuned), _gap, gap_name, 0.05)
 
 
 def _gap(ours: float, theirs: float) -> float:
