@@ -19,10 +19,7 @@ class Encoder:
 
     def __init__(self, X: pd.DataFrame, columns: list[str]) -> None:
         self.numeric = [name for name in columns if pd.api.types.is_numeric_dtype(X[name])]
-        counts = {name: X[name].astype(str).value_counts().sort_index() for name in columns if name not in self.numeric}
-        self.levels = [
-            (name, level) for name, n in counts.items() for level in n[n >= 5].nlargest(MAX_CATEGORIES).index
-        ]
+        self.levels = [(name, level) for name in columns if name not in self.numeric for level in _levels(X[name])]
         self.names = [*self.numeric, *(f"{name}={level}" for name, level in self.levels)]
         raw = self._raw(X)
         self.median = pd.DataFrame(raw).median().fillna(0).to_numpy()
@@ -42,6 +39,13 @@ class Encoder:
         flags = [(X[name].astype(str) == level).to_numpy(float) for name, level in self.levels]
         raw = np.column_stack([X[self.numeric].to_numpy(float, na_value=np.nan), *flags])
         return np.where(np.isinf(raw), np.nan, raw)
+
+
+def _levels(column: pd.Series) -> list[str]:
+    """A column's common categories; none if they cover less than half of it, as with names and remarks."""
+    counts = column.astype(str).value_counts().sort_index()
+    common = counts[counts >= 5].nlargest(MAX_CATEGORIES)
+    return list(common.index) if 2 * common.sum() >= counts.sum() else []
 
 
 class SegmentModel(ClassifierMixin, BaseEstimator):
@@ -89,7 +93,7 @@ def need_both_outcomes(y: np.ndarray, least: int, model: str) -> None:
 
 
 def subsample(y: np.ndarray, size: int, random_state: int | None) -> np.ndarray:
-    """At most `size` row numbers, in order, that keep the share of each outcome, but no fewer than five of the rarer."""
+    """At most `size` row numbers, in order, with each outcome in its share, but at least five of the rarer."""
     if len(y) <= size:
         return np.arange(len(y))
     rng = np.random.default_rng(random_state)

@@ -32,6 +32,12 @@ def tqi(raw: pd.DataFrame, length: float = UNIT_METRES, min_coverage: float = 0.
     return table.assign(tqi=deviation.sum(axis=1), coverage=coverage.min(axis=1).clip(max=1))
 
 
+def chainage(km: pd.Series) -> pd.Series:
+    """12.4 as K12+400."""
+    names = {at: "K{}+{:03d}".format(*divmod(round(at * 1000), 1000)) for at in km.dropna().unique()}
+    return km.map(names).astype("str")
+
+
 def _spacing(km: np.ndarray, bounds: np.ndarray, codes: np.ndarray) -> float:
     """Metres between readings: in each unit its span over its count, and of these the median."""
     starts = bounds[:-1]

@@ -55,7 +55,7 @@ class Regression:
 
         design = pd.concat([pd.Series(1.0, inputs.index, name="intercept"), inputs], axis=1)
         gram = (design.T @ design).to_numpy()
-        lengths = np.sqrt(np.diag(gram)).clip(1e-300)
+        lengths = np.sqrt(np.diag(gram)).clip(1e-100)
         gram = gram / np.outer(lengths, lengths)
         kept: list[int] = []
         for k in range(len(gram)):

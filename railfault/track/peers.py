@@ -1,7 +1,11 @@
 """What the paper's model and ours have to beat."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from scipy.special import expit
+from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from railfault.track.base import Encoder, SegmentModel, need_both_outcomes
@@ -9,28 +13,36 @@ from railfault.track.samples import covariates
 
 
 class AlwaysPass(SegmentModel):
-    """The training rows' share of failures, for every segment. While failures are the minority, that is "pass"."""
+    """No segment will fail."""
 
     def _fit(self, X: pd.DataFrame, y: np.ndarray, increment: np.ndarray | None) -> None:
-        self.share_ = min(float(y.mean()), 0.5)
+        """There is nothing to learn."""
 
     def _risk(self, X: pd.DataFrame) -> np.ndarray:
-        return np.full(len(X), self.share_)
+        return np.zeros(len(X))
 
 
-class Boosting(SegmentModel):
-    """Shallow gradient boosting on the margin, the gap and the covariates; with `history`, on every column of X."""
+class OffTheShelf(SegmentModel):
+    """Any scikit-learn classifier on the standardised margin, gap and covariates; with `history`, on all of X."""
 
-    def __init__(self, history: bool = False, random_state: int | None = 0) -> None:
+    def __init__(self, estimator: Any, history: bool = True) -> None:
+        self.estimator = estimator
         self.history = history
-        self.random_state = random_state
 
     def _fit(self, X: pd.DataFrame, y: np.ndarray, increment: np.ndarray | None) -> None:
-        need_both_outcomes(y, 1, "Gradient boosting")
+        need_both_outcomes(y, 1, type(self.estimator).__name__)
         self.encoder_ = Encoder(X, list(X) if self.history else ["margin", "days", *covariates(X)])
-        self.trees_ = HistGradientBoostingClassifier(
-            max_depth=3, learning_rate=0.05, early_stopping=False, random_state=self.random_state
-        ).fit(self.encoder_(X), y)
+        self.estimator_ = clone(self.estimator).fit(self.encoder_(X), y)
 
     def _risk(self, X: pd.DataFrame) -> np.ndarray:
-        return self.trees_.predict_proba(self.encoder_(X))[:, 1]
+        if hasattr(self.estimator_, "predict_proba"):
+            return self.estimator_.predict_proba(self.encoder_(X))[:, 1]
+        return expit(self.estimator_.decision_function(self.encoder_(X)))
+
+
+def boosting(history: bool = False, random_state: int | None = 0) -> OffTheShelf:
+    """Gradient boosting with shallow trees, which suit a few hundred failures."""
+    trees = HistGradientBoostingClassifier(
+        max_depth=3, learning_rate=0.05, early_stopping=False, random_state=random_state
+    )
+    return OffTheShelf(trees, history)

@@ -27,7 +27,7 @@ def defect_samples(tags: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series, pd.Seri
     found = found.set_index("tag").sort_index()
     now = tags.loc[found.index]
     X = now[["value", "type", "length", "class", "curve", "speed", "passenger"]].assign(
-        sag=now["amplitude"] < 0, line=now["line"].astype(str), days=found["days"].astype(float)
+        sag=now["amplitude"] < 0, route=now["line"].astype(str), days=found["days"].astype(float)
     )
     X.insert(0, "margin", (now["limit"] - now["value"]).round(6))
     X = X.join(found.filter(like="past_")).assign(**dict.fromkeys([*STEPS, *GAPS], 0.0))
@@ -37,7 +37,8 @@ def defect_samples(tags: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series, pd.Seri
 
 
 def _follow_up(track: pd.DataFrame) -> list[dict]:
-    mile, day, red, share, value, length = (track[c].to_numpy() for c in "mile day red share value length".split())
+    mile, day, red = (track[name].to_numpy() for name in ("mile", "day", "red"))
+    share, value, length = (track[name].to_numpy() for name in ("share", "value", "length"))
     kind = pd.factorize(track["type"])[0]
     rows = []
     for i in np.flatnonzero(~red):

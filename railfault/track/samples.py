@@ -9,7 +9,7 @@ DEPTH = 12  # earlier intervals that a sample remembers
 STEPS = [f"past_step_{k}" for k in range(1, DEPTH + 1)]
 GAPS = [f"past_days_{k}" for k in range(1, DEPTH + 1)]
 ATTRIBUTES = ["radius", "gradient", "slab", "rail", "braking"]
-NOT_COVARIATES = {"segment", "date", "value", "limit", "mileage", "maintained", "maintained_after", *ATTRIBUTES}
+NOT_COVARIATES = {"segment", "date", "value", "limit", "maintained", "maintained_after", *ATTRIBUTES}
 MAX_ROWS = 5_000_000
 
 Limit = float | str | None
@@ -65,16 +65,24 @@ def find_maintenance(inspections: pd.DataFrame) -> pd.DataFrame:
 
 
 def covariates(X: pd.DataFrame) -> list[str]:
-    """The columns that describe a segment, as opposed to its reading and its history."""
-    return [name for name in X if name not in ("margin", "value", "days") and not str(name).startswith("past_")]
+    """The columns that describe a segment, as opposed to its place, its reading and its history."""
+    return [
+        name
+        for name in X
+        if name not in ("margin", "value", "days", "line", "mileage") and not str(name).startswith("past_")
+    ]
+
+
+def check_size(readings: int) -> None:
+    if readings > MAX_ROWS:
+        raise InputError(f"{readings:,} readings are over the limit of {MAX_ROWS:,}. Take one line at a time.")
 
 
 def _ordered(inspections: pd.DataFrame) -> pd.DataFrame:
     """Measured rows by segment and date. Of several readings on one date the worst counts."""
     if missing := [name for name in ("segment", "date", "value") if name not in inspections]:
         raise InputError(f"The inspections need the columns {missing}; they have {list(inspections)}.")
-    if len(inspections) > MAX_ROWS:
-        raise InputError(f"{len(inspections):,} readings are over the limit of {MAX_ROWS:,}. Take one line at a time.")
+    check_size(len(inspections))
     try:
         table = inspections.assign(date=pd.to_datetime(inspections["date"]), value=inspections["value"].astype(float))
     except (ValueError, TypeError) as error:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from railfault import InputError
-from railfault.track.geometry import CHANNELS, UNIT_METRES
+from railfault.track.geometry import CHANNELS, UNIT_METRES, chainage
 
 FIRST_DAY = pd.Timestamp("2016-10-21")
 MEAN_GAP = 910 / 15  # days: the paper's 16 inspections end on 2019-04-19
@@ -73,12 +73,6 @@ def _line(rng: np.random.Generator, segments: int) -> pd.DataFrame:
     line = pd.concat([route.assign(line="down"), route.assign(line="up")], ignore_index=True)[:segments]
     line.insert(0, "segment", line["line"] + " " + chainage(line["mileage"]))
     return line
-
-
-def chainage(km: pd.Series) -> pd.Series:
-    """12.4 as K12+400."""
-    names = {at: f"K{round(at * 1000) // 1000}+{round(at * 1000) % 1000:03d}" for at in km.unique()}
-    return km.map(names).astype(str)
 
 
 def simulate_geometry(run: pd.DataFrame, seed: int = 0) -> pd.DataFrame:

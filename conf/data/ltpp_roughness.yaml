@@ -1,0 +1,11 @@
+# @package _global_
+defaults:
+  - override /study: track
+data:
+  name: ltpp_roughness
+  limit: 1.5        # m/km of the International Roughness Index
+evaluation:
+  split: sites
+public:
+  sets: [ltpp_roughness]
+  credit: road roughness from the US Federal Highway Administration's Long-Term Pavement Performance programme (public domain).
