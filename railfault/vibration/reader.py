@@ -35,6 +35,7 @@ NORMAL = (
     "normal, healthy, ok, good, baseline, no fault, none, n, no, false, 0, 0.0, "
     "正常, 正常状态, 正常工况, 健康, 良好, 无故障, 无, 否"
 )
+BY_CYCLE = "(a row is a cycle)"  # stands for the sheet of a file that is not a table
 _RPM = re.compile(r"(?i)(\d{2,5})[ _-]?(?:rpm|r[_-]?min|转)")
 
 
@@ -110,7 +111,7 @@ class _Account:
     def cut(self, count: int, edges: np.ndarray | None = None) -> None:
         """There are `count` cycles. In a recording they lie between `edges`, and samples outside those are lost."""
         if self.at is None:
-            self.ledger.found(self.source.file, "cycles", max(count, 1))
+            self.ledger.found(self.source.file, BY_CYCLE, max(count, 1))
             if edges is not None and count and (lost := len(self.source.signal) - round(edges[-1] - edges[0])) > 0:
                 self.ledger.note(f"{self.source.name}: {lost:,} samples at its ends make no whole cycle.")
         elif edges is not None:
@@ -122,7 +123,7 @@ class _Account:
         if len(cycles):
             self.problems.append(f"{self.source.name}: {reason}.")
             if self.at is None:
-                self.ledger.leave_out(self.source.file, "cycles", np.add(cycles, 1), reason)
+                self.ledger.leave_out(self.source.file, BY_CYCLE, np.add(cycles, 1), reason)
             elif not self.drop_rows(cycles, reason):
                 self.ledger.note(f"{self.source.name}: {len(cycles):,} cycle(s) left out, {reason}.")
 
@@ -262,7 +263,9 @@ def _states(places: list[list[str]], words: set[str], typed: bool) -> list[str |
     """Each recording's state: its folder, file or sheet, at the level of the path where a normal one is named."""
 
     def bare(name: str) -> str:
-        return name if fold(name) in words else re.sub(r"[\W\d_]+$", "", _RPM.sub("", name)).lstrip("_- ") or name
+        return (
+            name if fold(name) in words else re.sub(r"[-\s\d_.()（）]+$", "", _RPM.sub("", name)).lstrip("_- ") or name
+        )
 
     for level in range(max(map(len, places), default=0)):
         # A file's last two names are its own and its sheet's. A file called 0 is the first of a series, not normal.
