@@ -10,4 +10,5 @@ force: false          # redo runs that are up to date
 dry_run: false        # check and list the jobs, and run none
 timeout: null         # seconds allowed for one job
 workers: 0            # jobs at a time; 0 is one per core
+threads: 0            # for each job; 0 shares out the cores
 job: null             # set by the command, for Hydra to sweep over

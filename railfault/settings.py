@@ -119,7 +119,7 @@ def check(config: Mapping[str, Any]) -> None:
     for key, value in leaves(config):
         check_key(study, key)
         if (key in known and value != known[key]) or type(value) is not type(known.get(key, value)):
-            _check_value(key, value, known[key], rule(study, key))
+            check_value(key, value, known[key], rule(study, key))
         elif key not in known and any(name.startswith(f"{key}.") for name in known):
             raise InputError(f"{key} is a group of settings, not one value. {suggest(key + '.', known)}")
     data = config["data"]
@@ -133,7 +133,7 @@ def check(config: Mapping[str, Any]) -> None:
     own_files(config)
 
 
-def _check_value(key: str, value: Any, default: Any, schema: dict[str, Any]) -> None:
+def check_value(key: str, value: Any, default: Any, schema: dict[str, Any]) -> None:
     if value is None and default is None:
         return
     import jsonschema

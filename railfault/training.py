@@ -55,7 +55,7 @@ OPTIMISERS = {"adam": _adam, "rmsprop": _rmsprop, "sgd": _sgd}
 
 
 @lru_cache(maxsize=16)
-def _traced(loss: Loss, optimiser: str, weight_shapes: Shapes, state_shapes: Shapes, data_shapes: Shapes) -> Any:
+def traced_loop(loss: Loss, optimiser: str, weight_shapes: Shapes, state_shapes: Shapes, data_shapes: Shapes) -> Any:
     slots = [[tf.Variable(tf.zeros(shape)) for _ in range(3)] for shape in weight_shapes]
 
     def loop(initial: Any, state: Any, data: Any, order: Any, edges: Any, rate: Any, seed: Any) -> Any:
@@ -116,7 +116,7 @@ def train(
     rest = order.ravel(), edges, np.float32(learning_rate), np.int32(rng.integers(2**31))
     # The operations are so small that handing them to a thread pool costs more than doing them.
     with _one_at_a_time, tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
-        loop = _traced(loss, optimiser, *shapes, tuple((None, *array.shape[1:]) for array in data))
+        loop = traced_loop(loss, optimiser, *shapes, tuple((None, *array.shape[1:]) for array in data))
         new_weights, new_state, losses = loop(*arrays, *map(tf.constant, rest))
     per_epoch = np.average(losses.numpy().reshape(epochs, -1), axis=1, weights=np.diff(edges)[: starts.shape[1]])
     return Trained([w.numpy() for w in new_weights], [s.numpy() for s in new_state], per_epoch)

@@ -1,4 +1,4 @@
-"""Table 3's network as TensorFlow operations, with Keras's weight layout, initial values and defaults."""
+"""Table 3's network as TensorFlow operations, with Keras's initial values and defaults."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -45,7 +45,7 @@ class Architecture:
         for i in range(1, self.lstm_layers + 1):
             q, r = np.linalg.qr(rng.standard_normal((4 * units, units)))
             weights[f"LSTM {i}/kernel"] = np.vstack([glorot(width, 4 * units), (q * np.sign(np.diag(r))).T])
-            weights[f"LSTM {i}/bias"] = np.repeat([0.0, 1.0, 0.0, 0.0], units)  # the forget gate starts open
+            weights[f"LSTM {i}/bias"] = np.repeat([0.0, 0.0, 1.0, 0.0], units)  # the forget gate starts open
             width = units
         for i, (inputs, outputs) in enumerate([(steps * width, self.dense_units), (self.dense_units, 1)], 1):
             weights[f"Dense {i}/kernel"], weights[f"Dense {i}/bias"] = glorot(inputs, outputs), np.zeros(outputs)
@@ -103,9 +103,10 @@ class Architecture:
 
     def _lstm(self, x: Any, steps: int, kernel: Any, bias: Any) -> Any:
         start, peephole = tf.zeros([tf.shape(x)[1], self.lstm_units]), tf.zeros(self.lstm_units)
-        return tf.raw_ops.BlockLSTMV2(
+        # Its gates are in the order input, cell, forget, output. BlockLSTMV2 has Keras's order, and wrong gradients.
+        return tf.raw_ops.BlockLSTM(
             seq_len_max=tf.constant(steps, tf.int64), x=x, cs_prev=start, h_prev=start,
-            w=kernel, wci=peephole, wcf=peephole, wco=peephole, b=bias,
+            w=kernel, wci=peephole, wcf=peephole, wco=peephole, b=bias, forget_bias=0, cell_clip=-1,
         ).h  # fmt: skip
 
 

@@ -1,7 +1,7 @@
 """Writing results without ever losing a file of the user's.
 
 Each folder has a manifest with the hash of every file that railfault wrote there. Only a file that still has that hash
-is replaced or removed.
+is replaced or removed. A git-ignored copy of the manifest keeps track of git-ignored files when a pull changes the rest.
 """
 
 import hashlib
@@ -13,16 +13,21 @@ from pathlib import Path
 
 from railfault import InputError
 
-MANIFEST = ".files.json"
+MANIFEST, _LOCAL_MANIFEST = ".files.json", ".files.local.json"
 
 
 def _hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
-def manifest(folder: Path) -> dict[str, str]:
-    path = folder / MANIFEST
-    return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
+def manifest(folder: Path) -> dict[str, set[str]]:
+    """Each file that railfault wrote in a folder, with the hashes that it may have."""
+    known: dict[str, set[str]] = {}
+    for path in filter(Path.is_file, (folder / MANIFEST, folder / _LOCAL_MANIFEST)):
+        for name, digest in json.loads(path.read_bytes()).items():
+            if not Path(name).anchor and ".." not in Path(name).parts:
+                known.setdefault(name, set()).add(digest)
+    return known
 
 
 def _write(path: Path, content: bytes) -> None:
@@ -47,16 +52,18 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> list[str]:
             path = path.with_stem(f"{path.stem}.new")
             notes.append(f"{name} is yours, so the result is {path.name}")
             name = path.relative_to(folder).as_posix()
-        if path.exists() and _hash(path.read_bytes()) not in (before.get(name), _hash(content)):
+        if path.exists() and _hash(path.read_bytes()) not in {*before.get(name, ()), _hash(content)}:
             free = (path.with_stem(f"{path.stem}.edited{n or ''}") for n in itertools.count())
             kept = path.rename(next(other for other in free if not other.exists()))
             notes.append(f"your edited {name} is now {kept.name}")
         _write(path, content)
         after[name] = _hash(content)
     for name in before.keys() - after.keys():
-        if (path := folder / name).is_file() and _hash(path.read_bytes()) == before[name]:
+        if (path := folder / name).is_file() and _hash(path.read_bytes()) in before[name]:
             path.unlink()
-    _write(folder / MANIFEST, json.dumps(after, indent=0, sort_keys=True).encode())
+    shared = {name: digest for name, digest in after.items() if not name.endswith((".html", ".stamp"))}
+    for name, listed in ((MANIFEST, shared), (_LOCAL_MANIFEST, after)):
+        _write(folder / name, json.dumps(listed, indent=0, sort_keys=True).encode())
     return notes
 
 
@@ -94,7 +101,8 @@ def replace_folder(folder: Path, files: Mapping[str, bytes]) -> list[str]:
 def remove_folder(folder: Path) -> None:
     """Remove what railfault wrote in a folder, and the folder if that was all."""
     write_files(folder, {})
-    (folder / MANIFEST).unlink()
+    for name in (MANIFEST, _LOCAL_MANIFEST):
+        (folder / name).unlink()
     for path in [*sorted(folder.rglob("*"), reverse=True), folder]:
         if path.is_dir() and not any(path.iterdir()):
             path.rmdir()

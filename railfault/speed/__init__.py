@@ -23,6 +23,7 @@ class Race:
     gap: Callable[[Any, Any], float]
     gap_name: str
     tolerance: float
+    first_scale: float = 1  # of the first call, for work too long to do twice
 
 
 @dataclass(frozen=True)

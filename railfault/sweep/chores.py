@@ -17,25 +17,30 @@ def settings(arguments: list[str]) -> None:
         print(*(block for block in blocks if block.startswith(("seed", "data", "model", "evaluation"))), sep="\n")
 
 
-def example(arguments: list[str]) -> None:
+def write_example(name: str, folder: Path) -> list[str]:
+    """Write a study's example files, and return the overrides that run it on them."""
     from railfault.report.export import to_csv
 
+    study = importlib.import_module(f"railfault.{name}")
+    files = {folder / file: frame for file, frame in study.example().items()}
+    for path in filter(Path.exists, files):
+        raise InputError(f"{path} exists already. Give another folder: railfault example {name} FOLDER")
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, frame in files.items():
+        path.write_bytes(to_csv(frame, digits=10))
+    first, *others = files
+    paths = [f"data.path={first}", *(f"data.{path.stem.rpartition('_')[2]}={path}" for path in others)]
+    return [f"study={name}", *paths, *getattr(study, "EXAMPLE_SETTINGS", [])]
+
+
+def example(arguments: list[str]) -> None:
     parser = ArgumentParser("railfault example", description="Write a small simulated file to fill in.")
     parser.add_argument("study", choices=STUDIES)
     parser.add_argument("folder", nargs="?", default=".", type=Path)
     given = parser.parse_args(arguments)
-    study = importlib.import_module(f"railfault.{given.study}")
-    files = {given.folder / name: frame for name, frame in study.example().items()}
-    for path in filter(Path.exists, files):
-        raise InputError(f"{path} exists already. Give another folder: railfault example {given.study} FOLDER")
-    given.folder.mkdir(parents=True, exist_ok=True)
-    for path, frame in files.items():
-        path.write_bytes(to_csv(frame, digits=10))
-    first, *others = files
-    options = [f"data.path={first}", *(f"data.{path.stem.rpartition('_')[2]}={path}" for path in others)]
-    options += getattr(study, "EXAMPLE_SETTINGS", [])
-    print(f"Wrote {', '.join(map(str, files))}. Put your own rows in place of the simulated ones, then run:")
-    print(f"railfault study={given.study}", *(f'"{text}"' if " " in text else text for text in options))
+    overrides = write_example(given.study, given.folder)
+    print("Written. Put your own rows in place of the simulated ones, then run:")
+    print("railfault", *(f'"{text}"' if " " in text else text for text in overrides))
 
 
 def fetch(arguments: list[str]) -> None:

@@ -55,6 +55,8 @@ def run_job(job: Job, options: Options) -> Outcome:
             outcome = _execute(job, options, scratch)
     except (InputError, OSError) as error:
         outcome = Outcome(str(error))
+    except Exception as error:
+        outcome = Outcome(f"{type(error).__name__}: {error}")
     print(
         f"  {'FAILED  ' if outcome.failure else 'finished'} {name} ({time.monotonic() - start:.0f} s)\n",
         end="",
@@ -63,7 +65,7 @@ def run_job(job: Job, options: Options) -> Outcome:
     return outcome
 
 
-def _changed(config: dict[str, Any]) -> dict[str, Any]:
+def parameters(config: dict[str, Any]) -> dict[str, Any]:
     """The notebook's parameters, without what it would take from conf/ anyway."""
     usual = dict(settings.leaves(settings.defaults(config["study"], config["data"]["name"])))
     usual["data.name"] = "simulated"
@@ -81,8 +83,8 @@ def _execute(job: Job, options: Options, scratch: Path) -> Outcome:
     config, output, copy = job.config, scratch / "output", scratch / "report.ipynb"
     failed = options.results / "local" / "failed" / f"{'-'.join(job.folder.parts[-3:])}.ipynb"
     try:
-        parameters = _changed(config) | {"output_dir": str(output)}
-        executed = execute(notebooks.cut(config), parameters, copy, options.threads, options.timeout)
+        given = parameters(config) | {"output_dir": str(output)}
+        executed = execute(notebooks.cut(config), given, copy, options.threads, options.timeout)
         if not (output / "metrics.json").exists():
             raise Failed("the notebook stopped before its last cell")
     except Failed as failure:

@@ -32,7 +32,7 @@ def command_config(overrides: list[str]) -> Any:
             config = compose("command", overrides, return_hydra_config=True)
     except HydraException as error:
         raise InputError(str(error).splitlines()[0]) from error
-    for key, kinds in {"force": bool, "dry_run": bool, "workers": int, "timeout": (int, float)}.items():
+    for key, kinds in {"force": bool, "dry_run": bool, "workers": int, "threads": int, "timeout": (int, float)}.items():
         value = config[key]
         if value is not None and not (isinstance(value, kinds) and value >= 0):  # type: ignore[arg-type]
             raise InputError(f"{key} must be {'true or false' if kinds is bool else 'a positive number'}, not {value}.")
@@ -59,7 +59,7 @@ def launch(jobs: list[Job], options: Options, overrides: list[str]) -> list[Outc
     launcher, logs = config.hydra.launcher, local_folder(options.results) / "hydra"
     asked = launcher.get("n_jobs") or config.workers
     workers = min(asked if asked and asked > 0 else cores(), len(jobs))
-    options = replace(options, threads=launcher.get("cpus_per_task") or max(cores() // workers, 1))
+    options = replace(options, threads=config.threads or launcher.get("cpus_per_task") or max(cores() // workers, 1))
     logs.mkdir(exist_ok=True)
     folder = Path(tempfile.mkdtemp(prefix="sweep-", dir=logs))
     for i, job in enumerate(jobs):  # a file each, so that no worker is sent all the jobs

@@ -70,6 +70,12 @@ def experiment_file(name: str) -> Path:
     raise InputError(f"There is no experiment or file {name}. {settings.suggest(name, known)} All: {', '.join(known)}.")
 
 
+def question(path: Path) -> str:
+    """What an experiment asks: its first comment."""
+    comment = re.match(r"(?:# @package.*\n)?#(.*)", path.read_text(encoding="utf-8-sig"))
+    return comment[1].strip() if comment else ""
+
+
 def read_experiment(path: Path) -> list[Grid]:
     """An experiment's grids. Hydra's own way of writing one, with `defaults` and `hydra.sweeper.params`, works too."""
     try:

@@ -17,7 +17,7 @@ from omegaconf.errors import OmegaConfBaseException
 from railfault import InputError, settings
 from railfault.report import provenance
 from railfault.sweep.freshness import stamp
-from railfault.sweep.overrides import Grid, experiment_file, literal_rule, named_experiments, read_experiment
+from railfault.sweep.overrides import Grid, experiment_file, literal_rule, named_experiments, question, read_experiment
 
 MAX_JOBS = 10_000
 _GROUPS = ("study", "data", "profile")
@@ -56,11 +56,10 @@ def plan(names: list[str], overrides: Grid, results: Path) -> list[Experiment]:
     experiments = []
     for name in named_experiments() if "all" in names else names:
         path = experiment_file(name)
-        question = re.match(r"(?:# @package.*\n)?(?:#(.*))?", path.read_text(encoding="utf-8-sig"))
         experiment = _experiment(
             path.stem, read_experiment(path), overrides, results, studies, name in named_experiments()
         )
-        experiment.question = (question and question[1] or "").strip()
+        experiment.question = question(path)
         experiments += [experiment] if any(job.selected for job in experiment.jobs) else []
     if not experiments:
         raise InputError(f"experiment={','.join(names)} has no job{f' of study={studies[0]}' if studies else ''}.")

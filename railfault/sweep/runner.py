@@ -14,7 +14,7 @@ from railfault.sweep.launch import command_config, launch
 from railfault.sweep.plan import Experiment, Job, plan
 from railfault.sweep.summary import summarise
 
-_COMMAND_KEYS = ("launcher", "force", "dry_run", "timeout", "workers", "hydra")
+_COMMAND_KEYS = ("launcher", "force", "dry_run", "timeout", "workers", "threads", "hydra")
 
 
 def sweep(arguments: list[str]) -> int:

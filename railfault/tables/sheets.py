@@ -149,13 +149,14 @@ def _span(corners: list[tuple[bytes, bytes]]) -> int:
 def _workbook(path: Path, file: str) -> Iterator[Sheet]:
     if zipfile.is_zipfile(path):
         _check_archive(path, file)
+    merges = path.suffix.lower() not in (".xlsb", ".ods")  # the reader cannot see theirs
     with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
         for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=merges)
             columns = {}
             for i, values in enumerate(zip(*sheet.to_python(skip_empty_area=False))):
                 codes, distinct = pd.factorize(np.array(values, object))
                 columns[i] = pd.array([_as_text(value) for value in distinct], dtype="str").take(codes)
             if columns:
                 cells = pd.DataFrame(columns, index=np.arange(1, len(columns[0]) + 1))
-                yield Sheet(file, name, _tidy(cells), sheet.merged_cell_ranges or [])
+                yield Sheet(file, name, _tidy(cells), sheet.merged_cell_ranges or [] if merges else [])

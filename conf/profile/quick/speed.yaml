@@ -1,0 +1,2 @@
+# @package _global_
+evaluation: {scale: 0.05, largest: 1}

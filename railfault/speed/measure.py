@@ -1,0 +1,114 @@
+"""Timing races and growth, each in a fresh process whose memory is watched from outside."""
+
+import contextlib
+import importlib
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+MODULES = ("solver", "forecast", "multifault", "vibration", "track", "text", "command")
+_STEADY_SECONDS = 1.0  # a quick call is repeated for this long, and its least time counts
+
+
+def listed(kind: str, only: str | None = None) -> list[tuple[str, int, Any]]:
+    """Each of the modules' RACES or GROWTH whose name contains `only`, with its module and position."""
+    found = ((name, getattr(importlib.import_module(f"railfault.speed.{name}"), kind, [])) for name in MODULES)
+    return [(name, i, item) for name, items in found for i, item in enumerate(items) if (only or "") in item.work]
+
+
+def _timed(call: Callable[[], Any]) -> tuple[float, Any]:
+    start = time.perf_counter()
+    answer = call()
+    return time.perf_counter() - start, answer
+
+
+def _steady(call: Callable[[], Any]) -> tuple[float, Any]:
+    seconds, answer = _timed(call)
+    times = [seconds]
+    while sum(times) < _STEADY_SECONDS and len(times) < 20:
+        times.append(_timed(call)[0])
+    return min(times), answer
+
+
+def _work(folder: Path, module: str, position: int, side: str, scale: float) -> dict[str, Any]:
+    items = importlib.import_module(f"railfault.speed.{module}")
+    if side == "growth":
+        prepare = items.GROWTH[position].prepare
+        (warm := folder / "warm").mkdir()
+        prepare(1, warm)()
+        return {"steady": _timed(prepare(int(scale), folder))[0]}
+    race = items.RACES[position]
+    call, inputs = getattr(race, side), race.inputs(scale * race.first_scale)
+    first, _ = _timed(lambda: call(*inputs))
+    inputs = race.inputs(scale)
+    steady, answer = _steady(lambda: call(*inputs))
+    return {"first": first, "steady": steady, "answer": answer}
+
+
+def _apart(*arguments: object) -> dict[str, Any]:
+    """`_work` in a new process, with the peak memory in MB of it and its children."""
+    with tempfile.TemporaryDirectory() as folder, (log := Path(folder) / "log").open("wb") as stream:
+        command = [sys.executable, "-m", "railfault.speed.measure", folder, *map(str, arguments)]
+        process, peak = psutil.Popen(command, stdout=stream, stderr=subprocess.STDOUT), 0
+        family, looks = [process], 0
+        while process.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                looks += 1
+                if looks % 20 == 0:  # listing processes is too slow to do at every look
+                    family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family if member.is_running()))
+            time.sleep(0.025)
+        if process.returncode:
+            last = log.read_text(encoding="utf-8", errors="replace").strip().splitlines()[-1:]
+            raise (ModuleNotFoundError if "ModuleNotFoundError" in str(last) else RuntimeError)(f"{arguments}: {last}")
+        return pickle.loads((Path(folder) / "result").read_bytes()) | {"MB": peak / 1e6}
+
+
+def run_races(scale: float = 1, only: str | None = None) -> tuple[list[dict[str, Any]], list[str]]:
+    """A row per race, and the races whose peer is not installed."""
+    rows, skipped = [], []
+    for module, position, race in listed("RACES", only):
+        try:
+            theirs, ours = (_apart(module, position, side, scale) for side in ("theirs", "ours"))
+        except ModuleNotFoundError:
+            skipped.append(race.work)
+            continue
+        ratio, gap = theirs["steady"] / ours["steady"], float(race.gap(ours["answer"], theirs["answer"]))
+        row = {"work": race.work, "peer": race.peer, "ratio": ratio, "target": race.target, "met": ratio >= race.target}
+        for name, side in (("our", ours), ("peer's", theirs)):
+            row |= {f"{name} steady s": side["steady"], f"{name} first s": side["first"], f"{name} MB": side["MB"]}
+        rows.append(
+            row | {"compared": race.gap_name, "gap": gap, "allowed": race.tolerance, "same": gap <= race.tolerance}
+        )
+    return rows, skipped
+
+
+def run_growth(largest: int = 100, only: str | None = None) -> list[dict[str, Any]]:
+    """A row per piece of work and multiple of the paper's size."""
+    rows = []
+    for module, position, growth in listed("GROWTH", only):
+        for scale in (scale for scale in growth.scales if scale <= largest):
+            measured = _apart(module, position, "growth", scale)
+            rows.append(
+                {
+                    "part": module,
+                    "work": growth.work,
+                    "size": scale,
+                    "seconds": measured["steady"],
+                    "MB": measured["MB"],
+                }
+            )
+    return rows
+
+
+if __name__ == "__main__":
+    _folder, _module, _position, _side, _scale = sys.argv[1:]
+    _result = _work(Path(_folder), _module, int(_position), _side, float(_scale))
+    (Path(_folder) / "result").write_bytes(pickle.dumps(_result))

@@ -1,0 +1,110 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from statsmodels.tsa.holtwinters import SimpleExpSmoothing
+
+from railfault import InputError, forecast, settings
+from railfault.forecast import backtest, by_month, recommended_model, relative_mae
+
+
+def monthly(values):
+    return pd.DataFrame(np.asarray(values, float), pd.period_range("2015-01", periods=len(values), freq="M"))
+
+
+MODELS = [recommended_model(), forecast.Arima(), forecast.Ets(), forecast.Mean(), forecast.paper_model(epochs=50)]
+AWKWARD = {
+    "constant": ([7] * 40, 6.99, 7.01),
+    "all zero": ([0] * 40, 0, 1e-6),
+    "sparse": ([0, 0, 0, 1, 0, 0, 0, 0, 0, 2] * 4, 0, 2.5),
+    "falls to zero": ([*range(30, 0, -1), *[0] * 10], 0, 12),
+    "with gaps": ([5, 6, np.nan, 5, 7] * 8, 4, 8),
+}
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
+@pytest.mark.parametrize("case", AWKWARD)
+def test_awkward_series_get_sensible_forecasts(model, case):
+    values, least, most = AWKWARD[case]
+    ahead = model.fit(monthly(values)).predict(12)
+    assert ahead.index[0] == pd.Period("2018-05")
+    assert ahead[0].between(least, most).all()
+
+
+def test_a_short_series_says_how_many_months_are_needed():
+    with pytest.raises(forecast.TooShort, match="needs 12 months"):
+        forecast.paper_model().fit(monthly([1, 2, 3]))
+    assert recommended_model().fit(monthly([4])).predict(1).iloc[0, 0] == pytest.approx(4)
+
+
+@pytest.mark.parametrize("counts", [pd.DataFrame({"a": [1, 2]}), monthly([1, -2]), monthly([1, np.inf])])
+def test_bad_counts_are_refused(counts):
+    with pytest.raises(InputError):
+        recommended_model().fit(counts)
+
+
+def test_one_smoother_is_statsmodels_on_roots():
+    y = np.random.default_rng(0).poisson(20, 30)
+    ours = recommended_model(level_gains=[0.5], trend_gains=[0], seasonal=False).fit(monthly(y)).predict(1)
+    z = np.sqrt(y + 3 / 8)
+    theirs = SimpleExpSmoothing(z, "known", z[0]).fit(0.5, optimized=False).forecast(1) ** 2 - 3 / 8
+    np.testing.assert_allclose(ours[0], theirs)
+
+
+def test_intervals_and_spares_keep_their_promise_on_poisson_counts():
+    rng = np.random.default_rng(1)
+    rates = rng.uniform(5, 60, 3000)
+    model = recommended_model().fit(monthly(rng.poisson(rates, (60, 3000))))
+    for level in (0.8, 0.95):
+        low, high = (frame.iloc[0] for frame in model.predict_interval(1, level))
+        covered = stats.poisson.cdf(high, rates) - stats.poisson.cdf(np.ceil(low) - 1, rates)
+        assert covered.mean() == pytest.approx(level, abs=0.025)
+    assert stats.poisson.cdf(model.spares(3, 0.95), 3 * rates).mean() == pytest.approx(0.95, abs=0.025)
+
+
+def test_a_real_season_is_used_and_noise_is_not_taken_for_one():
+    rng = np.random.default_rng(2)
+    mean = 40 + 20 * np.sin(np.arange(72) * np.pi / 6)
+    ahead = recommended_model().fit(monthly(rng.poisson(mean[:60]))).predict(12)
+    assert np.abs(ahead[0] - mean[60:]).mean() < 5
+    flat = recommended_model().fit(monthly(rng.poisson(40, (60, 200)))).predict(12)
+    assert flat.std().mean() < 0.5
+
+
+@pytest.mark.parametrize("model", [recommended_model(), forecast.Mean(), forecast.paper_model(epochs=2)])
+def test_a_backtest_never_sees_the_months_that_it_forecasts(model):
+    counts = monthly(np.random.default_rng(3).poisson(9, (30, 2)))
+    changed = counts.copy()
+    changed.iloc[-3:] += 50
+    first, second = (backtest(model, frame, 6, 2, refit_every=2) for frame in (counts, changed))
+    known = first.origin < counts.index[-3]
+    assert first.forecast[known].equals(second.forecast[known])
+    assert not first.forecast[~known].equals(second.forecast[~known])
+
+
+def test_the_error_by_hand():
+    results = backtest(forecast.Mean(), monthly([[2, 1], [4, 1], [6, 3], [2, 1]]), origins=2)
+    # First series: the mean errs by 3 and 2, the last value by 2 and 4. Second: by 2 and 2/3, against 2 and 2.
+    assert relative_mae(by_month(results, ["actual", "last"]), by_month(results)) == pytest.approx(
+        np.sqrt(5 / 6 * 2 / 3)
+    )
+    np.testing.assert_allclose(forecast.accuracy([1, 2, 3], [1, 2, 5]), [np.sqrt(4 / 3), 2 / 3, -1])
+
+
+def test_the_simulator_follows_its_law():
+    ageless = forecast.simulate(gates=6000, shape=1.0).failures / 6000
+    assert ageless.mean() == pytest.approx(1 / 60, rel=0.1)
+    ageing = forecast.simulate(seed=1).failures
+    assert len(ageing) == 70
+    assert ageing[-20:].mean() > 2 * ageing[:20].mean()
+
+
+def test_the_toronto_log_has_its_published_shape(public_data):
+    from railfault.tables import Ledger
+
+    ledger = Ledger()
+    counts = forecast.load(settings.resolve("forecast", data={"name": "ttc_subway"}).data, ledger=ledger).counts
+    assert counts.shape == (84, 15)
+    assert ledger.sources[["rows used", "rows left out"]].sum(axis=None) == 140_422
+    assert (ledger.left_out.reason == "a repeat of an earlier row").sum() == 174
+    assert counts.sum(axis=None) == ledger.sources["rows used"].sum()

@@ -1,0 +1,93 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from railfault import InputError, forecast
+from railfault.tables import Ledger
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        (tmp_path / "f.csv").write_text(text, encoding="utf-8")
+        return forecast.read_failures(tmp_path / "f.csv", **options)
+
+    return read
+
+
+def log(days):
+    return "date,gate\n" + "".join(f"{day:%Y-%m-%d},G{i}\n" for i, day in enumerate(days))
+
+
+def test_repeats_go_and_a_quiet_month_is_zero(read):
+    ledger = Ledger()
+    text = "故障时间,闸机\n2017-01-15 08:00,1\n2017-01-15 08:00,1\n2017-01-20 09:00,2\n2017-03-15 10:00,1\n,4\n"
+    assert read(text, ledger=ledger).counts.failures.tolist() == [2, 0, 1]
+    assert ledger.left_out[["row", "reason"]].values.tolist() == [[3, "a repeat of an earlier row"], [6, "no date"]]
+
+
+def test_rows_with_nothing_but_the_same_day_are_separate_failures(read):
+    assert read("date\n2017-01-15\n2017-01-15\n2017-02-15\n").counts.failures.tolist() == [2, 1]
+
+
+def test_part_months_go_and_a_lost_month_is_unknown(read):
+    days = pd.date_range("2017-01-20", "2017-08-10")
+    text = log(days[days.month != 4])
+    counts = read(text).counts.failures
+    np.testing.assert_array_equal(counts, [28, 31, np.nan, 31, 30, 31])
+    assert counts.index[0] == pd.Period("2017-02")
+    assert read(text, unrecorded=[], keep_part_months=True).counts.failures.tolist() == [12, 28, 31, 0, 31, 30, 31, 10]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "month,a,b\n2017-01,1,4\n2017-02,2,5\n2017-04,3,6\n",
+        "序号,月份,a,b,合计\n1,2017年4月,3,6,9\n2,2017年1月,1,4,5\n3,2017年2月,2,5,7\n",
+        "year,month,a,b\n2017,1,1,4\n2017,2,2,5\n2017,4,3,6\n",
+        "month,series,failures\n2017/1,a,1\n2017/1,b,4\n2017/2,a,2\n2017/2,b,5\n2017/4,a,3\n2017/4,b,6\n",
+        "部件,2017-01,2017-02,2017-04,合计\na,1,2,3,6\nb,4,5,6,15\n合计,5,7,9,21\n",
+    ],
+)
+def test_every_shape_of_monthly_table_gives_the_same_counts(read, text):
+    counts = read(text).counts
+    assert list(counts) == ["a", "b"]
+    np.testing.assert_array_equal(counts, [[1, 4], [2, 5], [np.nan, np.nan], [3, 6]])
+
+
+def test_the_fleet_as_a_number_a_column_or_a_file(read, tmp_path):
+    assert read("month,failures\n2017-01,5\n2017-02,10\n", fleet=100).rate.failures.tolist() == [0.05, 0.1]
+    by_column = read("month,failures,fleet\n2017-01,5,100\n2017-02,10,200\n")
+    assert by_column.at_present_fleet.failures.tolist() == [10, 10]
+    (tmp_path / "fleet.csv").write_text("月份,设备数量\n2016-06,100\n2017-02,200\n", encoding="utf-8")
+    assert read("month,failures\n2017-01,5\n2017-02,10\n", fleet=str(tmp_path / "fleet.csv")).rate.equals(
+        by_column.rate
+    )
+    assert read("month,故障率\n2017-01,5%\n2017-02,10%\n", fleet=200).counts.failures.tolist() == [10, 20]
+
+
+def test_rates_without_a_fleet_get_no_spares(read):
+    failures = read("month,rate\n2017-01,0.05\n2017-02,0.06\n2017-03,0.04\n")
+    model = forecast.recommended_model().fit(failures.counts)
+    plan = forecast.plan(failures, model.predict(2), model)
+    assert "spares_next_quarter" not in plan
+    assert plan.rate.between(0.04, 0.06).all()
+    assert plan.high_95.max() < 0.2
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("month,failures\n2017-01,1\n2017-02,-2\n", "row 3, column failures: '-2' is negative"),
+        ("when,gate\nx,1\n", "data.columns.date="),
+        (log([*pd.date_range("2017-01-01", periods=60), pd.Timestamp("2071-01-05")]), "row 62.*years from"),
+    ],
+)
+def test_bad_files_name_the_cause(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+def test_the_simulated_log_reads_back_as_the_simulated_counts(read):
+    counts = read(forecast.simulate_log(gates=2000).to_csv(index=False), keep_part_months=True).counts
+    assert counts.equals(forecast.simulate(gates=2000))
