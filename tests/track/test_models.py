@@ -1,0 +1,167 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import brier_score_loss, roc_auc_score
+
+from railfault import InputError, public, settings, track
+from railfault.track import trend
+
+MODELS = [
+    track.paper_model(),
+    track.recommended_model(trees=10),
+    track.GammaClassifier(),
+    track.Svm(),
+    track.boosting(),
+]
+
+
+@pytest.fixture(scope="module")
+def samples():
+    return track.make_samples(track.simulate(3, segments=100, inspections=10), 14)
+
+
+def test_gamma_estimates_and_probabilities():
+    process = track.GammaProcess().fit([0.1, 0.2, 0.3, 0.5, 0.9, 0, -0.2])
+    assert (process.shape_, process.rate_, process.positive_share_) == pytest.approx((2.026255, 5.065638, 5 / 7))
+    process.shape_, process.rate_ = 2, 4
+    assert (process.exceedance(0.5), process.median()) == pytest.approx((3 * np.exp(-2), 0.419587))
+    assert process.set_params(scale_by_share=True).exceedance(0.5) == pytest.approx(3 * np.exp(-2) * 5 / 7)
+
+
+def test_gamma_on_the_lasers(public_data):
+    wear = np.loadtxt(public.fetch("gaas_laser")[0], delimiter=",")[1:]
+    process = track.GammaProcess().fit(np.diff(wear).ravel(), gaps=250)
+    assert (250 * process.shape_, process.rate_) == pytest.approx((7.18838, 14.1145), rel=1e-5)
+
+
+def test_gamma_is_recovered_from_unequal_gaps_and_from_outcomes_alone():
+    rng = np.random.default_rng(0)
+    gaps, margins = rng.uniform(20, 200, 8000), rng.uniform(0, 2, 8000)
+    steps = rng.gamma(0.03 * gaps, 1 / 4)
+    for process in (
+        track.GammaProcess().fit(steps, gaps),
+        track.GammaProcess().fit_outcomes(margins, steps > margins, gaps),
+    ):
+        assert (process.shape_, process.rate_) == pytest.approx((0.03, 4), rel=0.08)
+
+
+def test_the_gamma_model_ranks_as_the_margin_does(samples):
+    X, y = samples
+    risk = track.GammaClassifier().fit(X, y).predict_proba(X)[:, 1]
+    assert roc_auc_score(y, risk) == pytest.approx(roc_auc_score(y, -X.margin))
+
+
+def test_logistic_is_unpenalised_and_drops_the_aliased_rail(samples):
+    X, y = samples
+    regression = track.Logistic().fit(X, y).regression_
+    assert "X7_rail_60" in regression.aliased
+    other = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10).fit(X[regression.table.index[1:]], y)
+    np.testing.assert_allclose(regression.table.coefficient, [*other.intercept_, *other.coef_[0]], atol=1e-4)
+
+
+def test_hard_inputs_allow_four_risks(samples):
+    X, y = samples
+    hard, soft = (
+        len(np.unique(track.paper_model(inputs=i).fit(X, y).predict_proba(X)[:, 1])) for i in ("hard", "soft")
+    )
+    assert hard <= 4 < soft
+
+
+def test_the_stack_does_not_trust_a_member_that_memorises(samples):
+    X, y = samples
+    noise = np.random.default_rng(0).permutation(y)
+    assert roc_auc_score(noise, track.Svm(1e3, 1e3).fit(X, noise).decision_function(X)) > 0.99
+    assert (
+        abs(track.paper_model(members=["svm"], C=1e3, gamma=1e3).fit(X, noise).regression_.table.coefficient["svm"]) < 3
+    )
+
+
+def test_the_svm_says_when_it_subsamples(samples):
+    with pytest.warns(UserWarning, match="at most 200"):
+        assert track.paper_model(max_rows=200).fit(*samples).n_rows_ == 200
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_models_pickle_and_score_each_row_on_its_own(model, samples):
+    X, y = samples
+    X = X.assign(soil=np.resize(["clay", "sand", None], len(X)), load=np.resize([1, np.nan, 2, np.inf], len(X)))
+    fitted = clone(model).fit(X[::2], y[::2])
+    risk = fitted.predict_proba(X)
+    assert ((risk >= 0) & (risk <= 1)).all()
+    np.testing.assert_allclose(pickle.loads(pickle.dumps(fitted)).predict_proba(X[::-7]), risk[::-7], atol=1e-12)
+    np.testing.assert_array_equal(clone(model).fit(X[::2], y[::2]).predict_proba(X), risk)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_two_inspections_are_enough_and_one_is_refused(model):
+    X, y = track.make_samples(track.simulate(inspections=2), 13)
+    assert roc_auc_score(y, clone(model).fit(X, y).predict_proba(X)[:, 1]) > 0.8
+    with pytest.raises(InputError, match="no sample"):
+        clone(model).fit(*track.make_samples(track.simulate(inspections=1), 13))
+
+
+@pytest.mark.parametrize("failures", [0, 1])
+def test_without_failures_ours_learns_from_trends_and_the_stack_refuses(failures):
+    X, y = track.make_samples(track.simulate(5, segments=150), 15)
+    rows = np.r_[np.flatnonzero(X.margin > 3), np.flatnonzero(y)[:failures]]
+    rows = rows[(y.iloc[rows] == 0) | (np.arange(len(rows)) >= len(rows) - failures)]
+    risk = track.recommended_model().fit(X.iloc[rows], y.iloc[rows]).predict_proba(X)[:, 1]
+    assert roc_auc_score(y, risk) > roc_auc_score(y, -X.margin) - 0.01
+    with pytest.raises(InputError, match=f"but {failures} of"):
+        track.paper_model().fit(X.iloc[rows], y.iloc[rows])
+
+
+def test_the_filter_equals_gaussian_conditioning():
+    noise, shock, spread, rate = 0.5, 0.4, 0.3, 0.6
+    gaps, steps = np.array([1.0, 0.5, 2.0, 1.5]), np.array([0.7, 0.1, 1.5, 0.8])
+    noises = noise**2 * (2 * np.eye(4) - np.eye(4, k=1) - np.eye(4, k=-1))
+    covariance = spread**2 * np.outer(gaps, gaps) + shock**2 * np.diag(gaps) + noises
+    gain = spread**2 * np.linalg.solve(covariance, gaps)
+    belief = trend._follow(steps[::-1].copy(), gaps[::-1].copy(), rate, np.array([noise, shock, spread, 0, 5]))
+    assert (belief[1], belief[4]) == pytest.approx((rate + gain @ (steps - rate * gaps), spread**2 * (1 - gain @ gaps)))
+    assert trend._below(1.3) == pytest.approx(stats.t(4).cdf(1.3))
+
+
+def test_recommended_is_calibrated_and_beats_logistic_on_another_line():
+    train, (X, y) = (track.make_samples(track.simulate(seed, noise=0.5), 15) for seed in (21, 22))
+    ours, theirs = (m.fit(*train).predict_proba(X)[:, 1] for m in (track.recommended_model(), track.Logistic()))
+    assert brier_score_loss(y, ours) < brier_score_loss(y, theirs)
+    assert ours.sum() == pytest.approx(y.sum(), rel=0.15)
+
+
+def test_the_interval_for_the_time_to_the_limit_holds_most_crossings():
+    line = track.simulate(4, segments=600, inspections=40, tamping=0)
+    cut = line.date.unique()[7]
+    past = line[line.date <= cut]
+    latest = track.latest_samples(past, 15, 60).query("margin > 0")
+    times = track.recommended_model().fit(*track.make_samples(past, 15)).time_to_limit(latest).droplevel("date")
+    crossed = (line[(line.date > cut) & (line.value >= 15)].groupby("segment").date.min() - cut).dt.days
+    times = times.assign(seen=crossed).fillna(np.inf).query("high < 1800")
+    assert 0.7 < times.seen.between(times.low, times.high + 61).mean() < 0.95  # a crossing shows up to one gap late
+
+
+def test_the_worklist_order():
+    values = {"calm": [9, 9.1], "close": [14, 14.8], "over": [14.5, 15], "worse": [15, 17], "fixed": [15, 18]}
+    rows = [(name, f"2024-0{1 + 2 * i}-01", v) for name, pair in values.items() for i, v in enumerate(pair)]
+    line = pd.DataFrame(rows, columns=["segment", "date", "value"]).assign(maintained_after=lambda t: t.value == 18)
+    model, latest = track.recommended_model().fit(*track.make_samples(line, 15)), track.latest_samples(line, 15, 60)
+    ranked = track.worklist(line, latest, model.predict_proba(latest)[:, 1], model.time_to_limit(latest))
+    assert ranked.segment.tolist() == ["worse", "over", "close", "calm", "fixed"]
+    assert ranked.status.tolist() == ["over the limit"] * 2 + ["passing"] * 2 + ["maintained since"]
+    assert ranked.days_to_limit[2] == 0 < ranked.days_to_limit[3] < ranked.days_to_limit[4]
+
+
+def test_caught_treats_ties_together():
+    assert track.caught(np.array([1, 0, 1, 0]), np.array([0.9, 0.5, 0.5, 0.1])).to_dict() == {0: 0, 1: 0.5, 3: 1, 4: 1}
+
+
+def test_conf_holds_the_models_defaults():
+    conf = settings.resolve("track").model
+    paper = conf.without("predict_with", "recommended", "extra") | {"members": tuple(conf.members)}
+    assert track.paper_model().get_params() == paper | {"random_state": 0}
+    assert track.recommended_model().get_params() == conf.recommended | {"random_state": 0}
