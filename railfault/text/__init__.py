@@ -1,7 +1,7 @@
 """Which on-board ATC unit failed, from the written record?"""
 
 from railfault.text.datasets import example, load
-from railfault.text.diagnosis import diagnose, suspect_labels
+from railfault.text.diagnosis import CHINESE, diagnose, suspect_labels
 from railfault.text.evaluation import scores
 from railfault.text.glossary import Glossary, learn_glossary
 from railfault.text.paper import paper_model
@@ -13,6 +13,7 @@ from railfault.text.swarm import PsoSvc
 from railfault.text.tfiwf import TfIwf, discretise
 
 __all__ = [
+    "CHINESE",
     "Glossary",
     "PsoSvc",
     "RoughSetReducer",

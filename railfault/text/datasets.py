@@ -30,7 +30,7 @@ FRA_EQUIPMENT = {
 def load(data: Settings, seed: int = 0, ledger: Ledger | None = None) -> Records:
     """The records that a run's `data` settings name, with the glossary if there is one."""
     if data.path:
-        options = {key: data[key] for key in ("new", "causes", "dayfirst")}
+        options = {key: data[key] for key in ("new", "causes", "dayfirst", "decimal")}
         records = read_records(data.path, data.columns, ledger=ledger, **options)
     else:
         simulated = data.name == "simulated"

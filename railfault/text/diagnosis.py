@@ -98,8 +98,8 @@ def _deciding_words(model: EvidenceSvm, batch: Scan, ranks: np.ndarray) -> list[
 def _stretches(text: str, words: np.ndarray, credit: np.ndarray) -> str:
     strong = credit > 0.25 * credit.max(initial=0)
     runs = np.flatnonzero(np.diff(strong, prepend=False, append=False)).reshape(-1, 2)
-    best = sorted(runs.tolist(), key=lambda run: -credit[run[0] : run[1]].sum())[:3]
-    return "; ".join(text[words[first, 0] : words[last - 1, 1]] for first, last in best)
+    best = sorted(runs.tolist(), key=lambda run: -credit[run[0] : run[1]].sum())
+    return "; ".join([*dict.fromkeys(text[words[first, 0] : words[last - 1, 1]] for first, last in best)][:3])
 
 
 def most_similar(model: EvidenceSvm, texts: Any, past_texts: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from railfault import InputError
+from railfault.text.records import MERGE
 
 
 def _per_class(truth: Any, predicted: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -34,14 +35,13 @@ def scores(truth: Any, predicted: Any) -> dict[str, float]:
 
 def random_split(records: pd.DataFrame, test_share: float = 0.3, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The paper's split, stratified. Every cause keeps at least one training record."""
+    if records.empty:
+        raise InputError("No record has a cause, so there is nothing to learn from.")
     by_cause = records.sample(frac=1, random_state=seed % 2**32).groupby("label").label
     size = by_cause.transform("size")
     held = (by_cause.cumcount() < np.minimum(np.floor(test_share * size + 0.5), size - 1)).reindex(records.index)
     if not held.any():
-        raise InputError(
-            "No cause has enough records to hold one back for a test. "
-            "Merge differently worded causes with a cause map (data.causes=FILE), or add records."
-        )
+        raise InputError(f"No cause has enough records to hold one back for a test. {MERGE}")
     return records[~held], records[held]
 
 

@@ -30,6 +30,7 @@ class RoughPsoSvm(ClassifierMixin, BaseEstimator):
         patience: int | None = 20,
         schedule: str = "synchronous",
         fitness: str = "error",
+        log_scale: bool = False,
         max_rows: int = 1000,
         random_state: int | None = 0,
     ) -> None:
@@ -43,6 +44,7 @@ class RoughPsoSvm(ClassifierMixin, BaseEstimator):
         self.patience = patience
         self.schedule = schedule
         self.fitness = fitness
+        self.log_scale = log_scale
         self.max_rows = max_rows
         self.random_state = random_state
 

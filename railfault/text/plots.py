@@ -69,7 +69,8 @@ def rounding(weights: np.ndarray, multiplier: float | None) -> Figure:
     figure, axes = subplots(size=(7, 2.5))
     mentions = weights[weights > 0]
     cut = 0.5 / multiplier if multiplier else 0
-    bins = np.linspace(0, max(np.quantile(mentions, 0.99) if len(mentions) else 1, 2 * cut), 50)
+    top = max(np.quantile(mentions, 0.99) if len(mentions) else 1, 2 * cut)
+    bins = np.arange(51) * (cut / np.ceil(50 * cut / top) if cut else top / 50)  # an edge falls on the cut
     parts = [mentions[mentions < cut], np.minimum(mentions[mentions >= cut], bins[-1])]
     axes.hist(parts, bins, stacked=True, color=[VERMILION, GREY], label=["rounded to 0", "rounded to 1"])
     axes.set(xlabel="TF-IWF weight of a term that is in the record", ylabel="mentions")

@@ -28,7 +28,8 @@ ROLES = {
         "label, cause, root cause, fault cause, failure cause, cause code, fault type, failure type, fault class,"
         "fault category, 故障原因, 故障类型, 故障类别, 故障分类, 原因, 原因分类, 原因类别, 标签"
         "> class, category, failure mode, failed unit, faulty unit, 类别, 分类, 故障模块, 故障单元, 故障部件,"
-        "故障设备, 故障部位 > reason, type, fault, component, 类型, 原因分析"
+        "故障设备, 故障部位 > reason, type, fault, component, 类型, 原因分析",
+        required=True,
     ),
     "diagnosis": Role(""),
     "date": Role(
@@ -84,6 +85,7 @@ def read_records(
     new: Paths | None = None,
     causes: Paths | None = None,
     dayfirst: bool | None = None,
+    decimal: str | None = None,
     ledger: Ledger | None = None,
 ) -> Records:
     """Read past records from `path` and open cases from `new`. A symptom column, if any, is used instead of the text.
@@ -95,8 +97,12 @@ def read_records(
         columns["text"] = ""
     elif columns.get("text"):
         columns["symptom"] = ""
-    table, words = _table(path, columns, ledger, dayfirst, labelled=True)
-    table = table.drop((table.text(words) == "") & (table.text("label") != ""), "a cause but no text")
+    ledger = ledger or Ledger(warn=True)
+    options: dict[str, Any] = {"ledger": ledger, "dayfirst": dayfirst, "decimal": decimal}
+    table = read_table(path, ROLES, columns, **options)
+    words = _words_header(table)
+    ledger.notes.append(f"The words come from column {words}, and the causes from {table.header('label')}.")
+    table = table.drop((table.cells[words] == "") & (table.text("label") != ""), "a cause but no text")
     wordings = table.labels("label").replace("", None)
     frame = _frame(table, words).assign(label=_merged(wordings, causes))
     if "diagnosis" in table:
@@ -107,39 +113,26 @@ def read_records(
         except InputError as error:  # dates only order the backtest, so a column that was merely guessed may fail
             if "date" in columns:
                 raise
-            table.ledger.note(f"The dates are not used. {error}")
+            ledger.note(f"The dates are not used. {error}")
     parts = [(frame, _side_by_side(table.cells, table.where))]
     if new:
-        chosen = {role: columns.get(role) for role in ("symptom", "text")} | {"label": "", "date": ""}
-        cases, words = _table(new, chosen, table.ledger, dayfirst, labelled=False, like=table.header(words))
+        roles = {role: ROLES[role] for role in ("symptom", "text")}
+        cases = read_table(new, roles, {role: columns.get(role) for role in roles}, **options)
+        words = words if words in cases.cells else _words_header(cases)
         parts.append((_frame(cases, words), _side_by_side(cases.cells, cases.where)))
     frames, cells = (pd.concat(each, ignore_index=True) for each in zip(*parts))
     counts = pd.DataFrame({"cause": wordings, "class": frame.label.fillna(UNKNOWN)}).value_counts().rename("records")
     return Records(frames, cells, counts.sort_index().reset_index())
 
 
-def _table(
-    path: Paths,
-    columns: Mapping[str, Any],
-    ledger: Ledger | None,
-    dayfirst: bool | None,
-    labelled: bool,
-    like: str = "",
-) -> tuple[Table, str]:
-    """A table, and the role of the column to learn from."""
-    roles = ROLES | {"label": Role(ROLES["label"].names, required=labelled)}
-    table = read_table(path, roles, columns, ledger=ledger, dayfirst=dayfirst)
-    words = like if like in table.cells else "symptom" if "symptom" in table else "text"
-    header = table.header(words)
-    if labelled:
-        table.ledger.notes.append(f"The words come from column {header}, and the causes from {table.header('label')}.")
-    return table, words
+def _words_header(table: Table) -> str:
+    return table.header("symptom" if "symptom" in table else "text")
 
 
 def _frame(table: Table, words: str) -> pd.DataFrame:
     where = table.where.astype("str")
     place = (where.file + " " + where.sheet).str.strip() + ", row " + where.row
-    return pd.DataFrame({"text": table.text(words), "place": place})
+    return pd.DataFrame({"text": table.cells[words], "place": place})
 
 
 def _edited_rows(path: Paths, headers: set[str]) -> list[list[str]]:

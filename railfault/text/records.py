@@ -13,6 +13,7 @@ from railfault import InputError
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003ffff"
 MAX_CLASSES = 500
 MAX_CHARACTERS = 100_000_000
+MERGE = "To merge wordings into classes, give data.causes=FILE, a table with the columns cause and class."
 
 
 @cache
@@ -60,8 +61,5 @@ def encode_labels(labels: Any, n_records: int) -> tuple[np.ndarray, np.ndarray]:
         found = f"every record has the cause {classes[0]!r}" if len(classes) else "no record has a cause"
         raise InputError(f"Telling causes apart needs at least two of them, but {found}.")
     if len(classes) > MAX_CLASSES:
-        raise InputError(
-            f"The records name {len(classes):,} different causes, and the limit is {MAX_CLASSES}. "
-            "Merge the wordings into classes with a cause map (data.causes=FILE)."
-        )
+        raise InputError(f"The records name {len(classes):,} different causes; the limit is {MAX_CLASSES}. {MERGE}")
     return np.asarray(classes), codes

@@ -5,7 +5,7 @@ import pandas as pd
 
 from railfault import InputError
 
-# The paper's 24 terms, each with other wordings of ours, then five that only ever accompany one of the 24.
+# The paper's 24 terms, each with other wordings of ours, then five redundant ones: each always follows one of the 24.
 SYNONYMS = {
     "日志中断": ["日志记录中断", "日志缺失"],
     "等级切换": ["级别切换", "降级运行"],
@@ -99,6 +99,7 @@ def _pick(options: list[str], rng: np.random.Generator) -> str:
 
 def _worded(term: str, rng: np.random.Generator) -> str:
     wording = _pick(SYNONYMS[term], rng) if rng.random() < 0.3 else term
+    wording += f"（{COMPANIONS[term]}）" if term in COMPANIONS else ""
     return wording.lower() if rng.random() < 0.1 else wording
 
 
@@ -108,10 +109,7 @@ def _symptoms(unit: str, negations: float, rng: np.random.Generator) -> str:
     while not (present := rng.random(len(terms)) < chances).any():  # a fault with no symptom is never written down
         pass
     seen = rng.permutation(terms[present]).tolist()
-    clauses = [
-        _pick(SEEN, rng).format(_worded(term, rng)) + (f"并伴有{COMPANIONS[term]}" if term in COMPANIONS else "")
-        for term in seen
-    ]
+    clauses = [_pick(SEEN, rng).format(_worded(term, rng)) for term in seen]
     if rng.random() < 0.4:
         clauses.append(_pick(CONFIRMED, rng).format(_worded(seen[0], rng)))
     if rng.random() < negations:
