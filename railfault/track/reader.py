@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -20,6 +21,7 @@ from railfault.track.samples import check_size
 
 _ORIGIN = ["file", "sheet", "row"]
 _NO_COVARIATE = r"no\.?|#|index|id|row|column \d+|unnamed.*|序号|编号|.*(?:\bnext\b|next_|下次|下一次|下期|日期|date).*"
+_VERDICT = r"tqi|status|state|result|fail|pass|remark|note|comment|超限|[合失]格|状态|评[价定]|等级|结[果论]|备注|建议"
 _DATE_IN_NAME = (
     r"(?<!\d)(?:19|20)\d\d(?:[-/._年]\d{1,2}(?:[-/._月]\d{1,2}日?|月)?(?!\d)|[01]\d[0-3]\d|[01]\d(?!\d))"
     r"|(?<!\d)\d{1,2}[-/.]\d{1,2}[-/.]\d{4}|(?<!\d)\d{1,2}[- ]?[a-z]{3}[- ]?\d{4}"
@@ -90,6 +92,8 @@ def _readings(table: Table, covariates: Sequence[str] | None) -> pd.DataFrame:
         if "value" not in table and _is_raw(where):
             return _from_geometry(table, where)
     others = _covariates([header for header in table.others if header not in dated], covariates)
+    if dated:
+        table, others = _without_summaries(table, others, covariates is None)
     rows = pd.concat([where, properties(table, others), table.where], axis=1)
     if "maintained" in table:
         rows["maintained"] = table.flags("maintained")
@@ -97,6 +101,17 @@ def _readings(table: Table, covariates: Sequence[str] | None) -> pd.DataFrame:
         return rows.assign(value=_sizes(table, ["value"] if "value" in table else CHANNELS))
     check_size(len(rows) * len(dated))
     return pd.concat([rows.assign(date=day, value=_sizes(table, [header])) for header, day in dated.items()])
+
+
+def _without_summaries(table: Table, others: list[str], unchosen: bool) -> tuple[Table, list[str]]:
+    """Beside a column per date, a mean or a verdict has seen every date, and would tell the models the future."""
+    unsafe = [name for name in others if unchosen and (table.is_numeric(name) or re.search(_VERDICT, fold(name)))]
+    if unsafe:
+        table.ledger.note(f"Not used, as they may sum up later dates: {', '.join(unsafe)}. data.covariates keeps them.")
+    if "maintained" in table:
+        table.ledger.note(f"{table.header('maintained')} is not used, as it has no date. Give data.maintenance a log.")
+    roles = {role: header for role, header in table.roles.items() if role != "maintained"}
+    return replace(table, roles=roles), [name for name in others if name not in unsafe]
 
 
 def _sizes(table: Table, columns: list[str]) -> pd.Series:
@@ -166,6 +181,8 @@ def _named(rows: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
         rows = _without(
             rows, length < length.median() / 2 - 1e-6, "a part segment, under half the usual length", ledger
         )
+    if "line" in rows and 0 < (blank := (rows["line"].fillna("") == "").sum()) < len(rows):
+        ledger.note(f"{blank:,} reading(s) name no track, and are taken as a track of their own.")
     line = rows["line"].fillna("") + " " if "line" in rows else ""
     if "segment" not in rows:
         return rows.assign(segment=(line + chainage(rows["mileage"])).str.strip())

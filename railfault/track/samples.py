@@ -58,10 +58,19 @@ def find_maintenance(inspections: pd.DataFrame) -> pd.DataFrame:
             raise InputError("The column 'maintained' must hold True or False.")
         return table.assign(maintained=table["maintained"].fillna(False).astype(bool))
     step = _log_steps(table)
-    by_date = step.set_axis(table["date"]).dropna().sort_index().expanding()
-    noise = ((by_date.quantile(0.75) - by_date.quantile(0.25)) / 1.349).groupby(level=0).last()
-    threshold = (4 * noise).clip(-np.log(0.9), -np.log(0.65)).reindex(table["date"]).to_numpy()
+    threshold = (4 * _noise_so_far(step, table["date"])).clip(-np.log(0.9), -np.log(0.65))
     return table.assign(maintained=step < -threshold)
+
+
+def _noise_so_far(step: pd.Series, dates: pd.Series, width: float = 0.001, bins: int = 500) -> np.ndarray:
+    """For each row, the deviation that the quartiles of the steps up to its day imply, from a running histogram."""
+    day, days = pd.factorize(dates.dt.normalize(), sort=True)
+    known = step.notna().to_numpy()
+    cell = (step[known] / width + bins / 2).clip(0, bins - 1).astype(int).to_numpy()
+    counts = np.bincount(day[known] * bins + cell, minlength=len(days) * bins).reshape(-1, bins)
+    below = counts.cumsum(axis=0).cumsum(axis=1)
+    low, high = ((below < share * below[:, -1:]).sum(axis=1) for share in (0.25, 0.75))
+    return ((high - low) * width / 1.349)[day]
 
 
 def covariates(X: pd.DataFrame) -> list[str]:

@@ -149,3 +149,9 @@ def test_the_example_reads_back_as_its_simulated_line(write):
     table = track.read(write(track.example()["track.csv"].to_csv(index=False)))
     ours, simulated = track.make_samples(table, "limit")[0], track.make_samples(track.simulate(0, 60, 10), 15)[0]
     pd.testing.assert_frame_equal(ours, simulated, check_like=True, check_index_type=False)
+
+
+def test_summaries_beside_a_column_per_date_are_no_covariates(write):
+    path = write("里程,工区,2024-03-15,2024-05-17,最大值,是否超限,是否维修\n1.2,东,9,16,16,是,是\n")
+    assert list(track.read(path)) == ["segment", "date", "value", "mileage", "工区"]
+    assert "最大值" in track.read(path, covariates=["最大值"])
