@@ -45,12 +45,13 @@ def cores() -> int:
     return int(cpu_count())
 
 
-def _task(folder: Path, options: Options, command: int | None, config: Any) -> Outcome:
+def _task(folder: Path, options: Options, command: int | None, config: Any) -> None:
     from railfault.sweep.kernel import die_with
 
     if command:
         die_with(command)
-    return run_job(pickle.loads((folder / f"{config.job}.job").read_bytes()), options)
+    outcome = run_job(pickle.loads((folder / f"{config.job}.job").read_bytes()), options)
+    (folder / f"{config.job}.outcome").write_bytes(pickle.dumps(outcome))
 
 
 def launch(jobs: list[Job], options: Options, overrides: list[str]) -> list[Outcome]:
@@ -69,5 +70,11 @@ def launch(jobs: list[Job], options: Options, overrides: list[str]) -> list[Outc
     task = partial(_task, folder, options, None if "Slurm" in launcher._target_ else os.getpid())
     with initialize_config_dir(_CONF, version_base="1.3"):
         hydra: Any = GlobalHydra.instance().hydra
-        batches = hydra.multirun("command", task, overrides, with_log_configuration=False)
-    return [job.return_value for batch in batches for job in batch]
+        try:
+            hydra.multirun("command", task, overrides, with_log_configuration=False)
+            cause = "it left no word"
+        except Exception as error:  # a worker was killed, or the cluster ended a job
+            cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+    lost = Outcome(f"The launcher lost this job ({cause}).\nSee {folder}")
+    paths = (folder / f"{i}.outcome" for i in range(len(jobs)))
+    return [pickle.loads(path.read_bytes()) if path.exists() and path.stat().st_size else lost for path in paths]

@@ -90,17 +90,26 @@ class Table:
 
     def dates(self, column: str) -> pd.Series:
         """Timestamps, NaT where empty. The order of day and month is worked out for each file."""
-        cells = self.text(column)
-        days = cells.str.replace(values.TIME, "", regex=True)
-        parts = []
-        for _, part in days.groupby(self.where.file, observed=True):
-            part = self._octobers(column, part)
-            shown = {values.day_first(text) for text in part.unique()} - {None}
+        cells, dates = self.text(column), np.empty(len(self), "datetime64[us]")
+        files = pd.factorize(np.array([sheet.file for sheet in self.sheets]))[0][self.origin.sheet]
+        for rows in pd.Series(files).groupby(files).indices.values():
+            codes, texts = pd.factorize(cells.iloc[rows])
+            first = cells.index[rows[~pd.Series(codes).duplicated()]]  # where each text is first seen, for messages
+            dates[rows] = self._distinct_dates(column, pd.Series(texts, first)).to_numpy()[codes]
+        return pd.Series(dates, cells.index)
+
+    def _distinct_dates(self, column: str, texts: pd.Series) -> pd.Series:
+        iso = texts.where(texts.str.fullmatch(r"(?:19|20)\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?"))
+        dates = pd.to_datetime(iso, format="ISO8601", errors="coerce").astype("datetime64[us]")
+        if len(texts := texts[dates.isna()]):
+            days = self._octobers(column, texts.str.replace(values.TIME, "", regex=True))
+            shown = {values.day_first(text) for text in days.unique()} - {None}
             dayfirst = shown.pop() if self.dayfirst is None and len(shown) == 1 else self.dayfirst
-            parts.append(self._each(column, part, partial(values.day, dayfirst=dayfirst)).astype("datetime64[us]"))
-        times = cells.str.replace(f"(?i)^.*?({values.TIME[4:]})|^.*$", r"\1", regex=True)
-        clock = pd.to_timedelta(self._each(column, times, values.seconds_of_day).astype(float), unit="s")
-        return (pd.concat(parts or [days]).reindex(cells.index).astype("datetime64[us]") + clock).dt.as_unit("us")
+            midnight = self._each(column, days, partial(values.day, dayfirst=dayfirst)).astype("datetime64[us]")
+            times = texts.str.replace(f"(?i)^.*?({values.TIME[4:]})|^.*$", r"\1", regex=True)
+            clock = pd.to_timedelta(self._each(column, times, values.seconds_of_day).astype(float), unit="s")
+            dates[texts.index] = (midnight + clock).dt.as_unit("us")
+        return dates
 
     def drop(self, rows: Any, reason: str) -> "Table":
         """The table without the rows where the mask `rows` is true, which go into the ledger."""

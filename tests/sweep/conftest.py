@@ -48,7 +48,7 @@ class Command:
         return output
 
     def runs(self):
-        return sorted(path.parent for path in self.folder.glob("results/local/*/*/[!.]*/metrics.json"))
+        return sorted(path.parent for path in self.folder.glob("results/local/[!.]*/*/[!.]*/metrics.json"))
 
     def files(self, run):
         return {path: path.read_bytes() for path in run.rglob("*") if path.is_file()}

@@ -67,6 +67,15 @@ def test_a_failed_job_names_its_cell_and_cause_and_the_rest_go_on(railfault):
     assert ["factor=2" in run.name for run in railfault.runs()] == [True]
 
 
+@posix
+def test_a_killed_worker_is_reported_and_its_kernel_ends(railfault):
+    (railfault.folder / "trouble-1").write_text(f"os.kill(os.getppid(), 9); {SLEEP}")
+    assert "The launcher lost this job" in railfault(
+        *railfault.mine, "+model.extra.mine.factor=1,2", "workers=2", status=1
+    )
+    railfault.until(lambda: not railfault.survivors())
+
+
 def test_two_commands_at_once_do_each_job_once(railfault):
     both = [railfault.start(*railfault.quick, "seed=0,1") for _ in range(2)]
     output = "".join(process.communicate(timeout=300)[0] for process in both)
