@@ -84,6 +84,8 @@ def decodings(errors: pd.DataFrame) -> Figure:
         axes.plot(errors[name], marker="o", color=colour, linestyle=line, label=name)
     axes.set(xlabel="number of classes", ylabel="share with a wrong top fault", xticks=errors.index)
     axes.set_ylim(bottom=0)
+    if errors.dropna().empty:
+        axes.set_title("Nothing to draw: this needs two faults, and cases with only one")
     axes.legend()
     return figure
 
