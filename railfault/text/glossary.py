@@ -42,10 +42,10 @@ def _words(text: str) -> list[str]:
 
 def word_spans(text: str) -> np.ndarray:
     """Where each word of a normalised text starts and stops."""
-    spans = []
+    spans: list[tuple[int, int]] = []
     for run in WORDS.finditer(text):
         spans += pairwise(accumulate(map(len, _cut(run[1]) if run[1] else [run[2]]), initial=run.start()))
-    return np.array(spans, dtype=int).reshape(-1, 2)
+    return np.array(spans, dtype=np.int64).reshape(-1, 2)
 
 
 def _key(wording: str) -> str:

@@ -117,7 +117,7 @@ def _drop_repeats(hashes: np.ndarray, sources: np.ndarray, start: int, stop: int
     for position in range(start, stop):
         slot = np.int64(hashes[position]) * len(seen) >> 32
         while seen[slot] >= 0 and seen[slot] != hashes[position]:
-            slot = slot + 1 if slot + 1 < len(seen) else 0
+            slot = (slot + 1) % len(seen)
         if seen[slot] < 0:
             seen[slot] = hashes[count] = hashes[position]
             sources[count, 0], sources[count, 1] = sources[position, 0], sources[position, 1]

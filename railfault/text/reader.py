@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -55,7 +55,9 @@ class Records:
     def past(self) -> pd.DataFrame:
         """The records with a cause, oldest first, in an order that does not depend on that of the file."""
         past = self.frame.dropna(subset="label")
-        keys = past.filter(["date", "label"]).assign(key=pd.util.hash_pandas_object(past.text, index=False))
+        keys = past.filter(["date", "label"]).assign(
+            key=pd.util.hash_pandas_object(past.text.map(normalise), index=False)
+        )
         return past.loc[keys.sort_values([*keys.filter(["date"]), "key", "label"], na_position="first").index]
 
     @property
@@ -102,8 +104,9 @@ def read_records(
     table = read_table(path, ROLES, columns, **options)
     words = _words_header(table)
     ledger.notes.append(f"The words come from column {words}, and the causes from {table.header('label')}.")
-    table = table.drop((table.cells[words] == "") & (table.text("label") != ""), "a cause but no text")
-    wordings = table.labels("label").replace("", None)
+    wordings = _wordings(table)
+    table = table.drop((table.cells[words] == "") & wordings.notna(), "a cause but no text")
+    wordings = wordings[table.cells.index]
     frame = _frame(table, words).assign(label=_merged(wordings, causes))
     if "diagnosis" in table:
         frame["diagnosis"] = table.text("diagnosis")
@@ -127,6 +130,12 @@ def read_records(
 
 def _words_header(table: Table) -> str:
     return table.header("symptom" if "symptom" in table else "text")
+
+
+def _wordings(table: Table) -> pd.Series:
+    """The causes without closing punctuation. A dash, slash or question mark stands for a blank."""
+    causes = table.text("label").str.replace(r"^[-—–/?？]+$|[.。,，;；\s]+$", "", regex=True)
+    return replace(table, cells=table.cells.assign(**{table.header("label"): causes})).labels("label").replace("", None)
 
 
 def _frame(table: Table, words: str) -> pd.DataFrame:

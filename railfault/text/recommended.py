@@ -193,7 +193,8 @@ def _svm(
     for epoch in range(40):
         np.random.shuffle(active)  # noqa: NPY002
         kept, violation = 0, 0.0
-        for i in active:
+        for position in range(len(active)):
+            i = int(active[position])
             columns = indices[indptr[rows[i]] : indptr[rows[i] + 1]]
             gradient = sign[i] * (_total(coef, columns) * shrink[i] + intercept) - 1 + alpha[i] / (2 * cost[i])
             step = max(-gradient / (1 + BIAS + 1 / (2 * cost[i])), -alpha[i])

@@ -39,7 +39,7 @@ COMPANIONS = {
     "LCU错误": "网络告警",
     "ATO紧制": "对标不准",
 }
-GLOSSARY = SYNONYMS | {term: [] for term in COMPANIONS.values()}
+GLOSSARY: dict[str, list[str]] = SYNONYMS | {term: [] for term in COMPANIONS.values()}
 
 # Each failed unit: its share of the records, the parts that get replaced, and the chance of each symptom.
 UNITS = {

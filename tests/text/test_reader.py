@@ -101,3 +101,8 @@ def test_public_sets_account_for_every_row(public_data, name, sizes):
     records = public_records(name, ledger)
     assert ((~records.test).sum(), records.test.sum(), records.label.nunique()) == sizes
     assert ledger.sources["rows used"].sum() == len(records)
+
+
+def test_closing_punctuation_makes_no_new_cause_and_a_dash_is_blank(write):
+    labels = read(write("text,cause\na,BTM\nb,BTM。\nc,btm.\nd,—\ne,/\nf,C++\n")).label
+    assert labels.fillna("open").tolist() == ["BTM", "BTM", "BTM", "open", "open", "C++"]
