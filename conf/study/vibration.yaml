@@ -15,7 +15,7 @@ data:
   sample_rate: null         # Hz, for files that do not state it
   rpm: null                 # engine speed, likewise
   pulses_per_rev: 1         # of the tachometer
-  points: 1024              # per 720° cycle that is read from a file
+  points: 1024              # per 720° cycle that is read from a file; a multiple of 2^model.levels
   normal: null              # the normal state's name where it is not recognised; all takes every cycle as normal
   simulate:
     normal: 240             # cycles; half of them train
@@ -49,7 +49,7 @@ allowed:
   data.sample_rate: {type: number, exclusiveMinimum: 0}
   data.rpm: {type: number, exclusiveMinimum: 0}
   data.pulses_per_rev: {minimum: 1}
-  data.points: {minimum: 64, maximum: 8192, multipleOf: 8}
+  data.points: {minimum: 64, maximum: 8192}
   data.normal: {format: text}
   data.simulate.normal: {minimum: 12, maximum: 50000}
   data.simulate.per_fault: {minimum: 0, maximum: 10000}

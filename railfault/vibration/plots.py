@@ -146,11 +146,11 @@ def over_time(alarms: pd.DataFrame) -> Figure:
     for axes, recording in zip(grid.flat, shown):
         part = alarms[alarms.recording == recording]
         at = part.time_s if timed else np.arange(1, len(part) + 1)
-        axes.scatter(at, part.score, 6, np.where(part.alarm, VERMILION, BLUE), linewidths=0)
+        axes.scatter(at, part.score, 14 if len(part) < 300 else 4, np.where(part.alarm, VERMILION, BLUE), linewidths=0)
         axes.axhline(part.threshold.iloc[0], color=BLACK, linestyle="--", linewidth=0.8)
         axes.set_title(recording[-120 // columns :], size=8)
     for axes in grid.flat[len(shown) :]:
         axes.set_axis_off()
-    figure.supxlabel("time in the recording (s)" if timed else "cycle", size=9)
+    figure.supxlabel("time in the recording (s)" if timed else "cycles in order", size=9)
     figure.supylabel("score (dashed: alarm threshold)", size=9)
     return figure
