@@ -106,7 +106,7 @@ class Svm(SegmentModel):
 
     def _fit(self, X: pd.DataFrame, y: np.ndarray, increment: np.ndarray | None) -> None:
         need_both_outcomes(y, 1, "The SVM")
-        if not all(isinstance(v, int | float) and v > 0 for v in (self.C, 1 if self.gamma == "scale" else self.gamma)):
+        if not all(not isinstance(v, str) and v > 0 for v in (self.C, 1 if self.gamma == "scale" else self.gamma)):
             raise InputError(
                 f"The SVM needs C above 0 and gamma above 0 or 'scale', not {self.C!r} and {self.gamma!r}."
             )

@@ -69,7 +69,7 @@ def _edges(at: pd.Series, most: int, width: float) -> np.ndarray:
 def gamma_fit(process: GammaProcess, X: pd.DataFrame, y: pd.Series, increment: pd.Series, line: Line) -> Figure:
     """The increments with the fitted density, and the chance of failing against the margin."""
     figure, (left, right) = subplots(1, 2, size=(8, 3))
-    bins = np.linspace(*increment.quantile([0.005, 0.995]) + np.array([-1e-6, 1e-6]), 40)
+    bins = np.linspace(increment.quantile(0.005) - 1e-6, increment.quantile(0.995) + 1e-6, 40)
     left.hist(increment, bins, weights=np.full(len(y), 1 / len(y) / (bins[1] - bins[0])), color=GREY, label="observed")
     x = np.linspace(0, abs(bins[-1]), 200)[3:]
     density = process.positive_share_ * gamma.pdf(x, process.shape_, scale=1 / process.rate_)

@@ -153,7 +153,7 @@ def _dates(table: Table) -> pd.Series:
 def _is_raw(where: pd.DataFrame) -> bool:
     """Raw readings are centimetres apart; rows of standard deviations, a unit's length."""
     steps = np.diff(np.unique(where["mileage"])) if "mileage" in where else np.empty(0)
-    return len(steps) >= 20 and np.median(steps) < 0.003
+    return len(steps) >= 20 and float(np.median(steps)) < 0.003
 
 
 def _from_geometry(table: Table, where: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ DEPTH = 12  # earlier intervals that a sample remembers
 STEPS = [f"past_step_{k}" for k in range(1, DEPTH + 1)]
 GAPS = [f"past_days_{k}" for k in range(1, DEPTH + 1)]
 ATTRIBUTES = ["radius", "gradient", "slab", "rail", "braking"]
-NOT_COVARIATES = {"segment", "date", "value", "limit", "maintained", "maintained_after", *ATTRIBUTES}
+NOT_COVARIATES = {"segment", "date", "value", "limit", "maintained", "maintained_after", "step", "gap"}
 MAX_ROWS = 5_000_000
 
 Limit = float | str | None
@@ -152,19 +152,21 @@ def _features(panel: pd.DataFrame, rows: np.ndarray, days: np.ndarray) -> pd.Dat
     columns = {"margin": now["limit"] - now["value"], "value": now["value"], "days": days}
     columns |= {name: column.iloc[rows] for name, column in _paper_variables(panel).items()}
     others = now.select_dtypes(exclude=["datetime", "datetimetz", "timedelta"])
-    columns |= {str(name): others[name] for name in others if name not in NOT_COVARIATES | {"step", "gap"}}
+    columns |= {str(name): others[name] for name in others if name not in NOT_COVARIATES | _attributes(panel)}
     earlier = panel.groupby("segment", sort=False, observed=True).cumcount().to_numpy()[rows]
     for names, source in (STEPS, panel["step"].to_numpy(np.float32)), (GAPS, panel["gap"].to_numpy(np.float32)):
         columns |= {name: np.where(k < earlier, source.take(rows - k, mode="clip"), 0) for k, name in enumerate(names)}
     return pd.DataFrame(columns, copy=False).set_axis(pd.MultiIndex.from_frame(now[["segment", "date"]]))
 
 
+def _attributes(panel: pd.DataFrame) -> set[str]:
+    """The paper's attributes that are there as numbers. One in words is an ordinary covariate."""
+    return {name for name in ATTRIBUTES if name in panel and pd.api.types.is_numeric_dtype(panel[name])}
+
+
 def _paper_variables(panel: pd.DataFrame) -> dict[str, pd.Series]:
     """X3 to X8, for the attributes that are there. A blank or zero radius is straight track."""
-    try:
-        given = {name: panel[name].astype(float) for name in ATTRIBUTES if name in panel}
-    except (ValueError, TypeError) as error:
-        raise InputError(f"The columns {ATTRIBUTES} must hold numbers or True and False: {error}") from error
+    given = {name: panel[name].astype(float) for name in _attributes(panel)}
     variables = {}
     if "radius" in given:
         variables["X3_curve"] = (1 - given["radius"].abs() / 800).clip(lower=0).where(given["radius"].abs() > 0, 0)

@@ -165,3 +165,15 @@ def test_conf_holds_the_models_defaults():
     paper = conf.without("predict_with", "recommended", "extra") | {"members": tuple(conf.members)}
     assert track.paper_model().get_params() == paper | {"random_state": 0}
     assert track.recommended_model().get_params() == conf.recommended | {"random_state": 0}
+
+
+@pytest.mark.parametrize("kind", ["int64", "category"])
+def test_a_frame_of_other_dtypes_gives_the_same_risks(kind):
+    line = track.simulate(2, segments=40, inspections=8).drop(columns="maintained")
+    line = line.assign(segment=pd.factorize(line.segment)[0], rail=line.rail.map({50: "light", 60: "heavy"}))
+    other = (
+        line.convert_dtypes().astype({"segment": kind, "rail": "category", "date": str}).sample(frac=1, random_state=0)
+    )
+    samples = [track.make_samples(table, 13) for table in (line, other)]
+    assert "rail" in samples[1][0]
+    np.testing.assert_allclose(*(track.recommended_model().fit(X, y).predict_proba(X) for X, y in samples))
