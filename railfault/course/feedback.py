@@ -29,7 +29,9 @@ def _cell(cell: Any) -> str:
 
 
 def _points(score: Score) -> str:
-    return f"{'not marked yet' if score.points is None else format(score.points, 'g')} / {score.out_of:g}"
+    if score.points is None:
+        return f"{score.out_of:g} points, not marked yet"
+    return f"{score.points:g} / {score.out_of:g}"
 
 
 def page(submission: Submission, scores: list[Score]) -> bytes:

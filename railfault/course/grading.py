@@ -35,7 +35,7 @@ class Score:
 class _Manager(AsyncKernelManager):
     """This interpreter's own kernel, on sockets in its working folder, and silent on the teacher's terminal."""
 
-    async def start_kernel(self, **options: Any) -> None:
+    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
         if os.name != "nt":
             self.transport, self.ip = "ipc", f"{options['cwd']}/.kernel"
@@ -63,7 +63,8 @@ class _Execute(Execute):
 
 def execute(notebook: Any, timeout: int) -> list[str]:
     """Run the notebook in place, in an empty folder. After a hang or a crash, run it again without that cell."""
-    notes, log = [], logging.Logger("grading", logging.CRITICAL)
+    notes: list[str] = []
+    log = logging.Logger("grading", logging.CRITICAL)
     for _ in range(_ATTEMPTS):
         ClearOutput().preprocess(notebook, {})
         runner = _Execute(

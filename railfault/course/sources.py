@@ -20,11 +20,13 @@ _STEPS = "CheckCellMetadata", "LockCells", "ClearSolutions", "ClearOutput", "Cle
 
 def read_sources(folder: Path | None) -> dict[str, Any]:
     """The notebooks in a folder, by name. The default is a checkout's own."""
-    if folder is None and not (folder := ROOT / "notebooks" / "assignments").is_dir():
+    ours = ROOT / "notebooks" / "assignments"
+    if folder is None and not ours.is_dir():
         raise InputError(
             "The assignments hold their solutions, so they are not installed with the package. "
             "Add --source FOLDER, naming a copy of the repository's notebooks/assignments."
         )
+    folder = folder or ours
     sources = {path.stem: _read_source(path) for path in sorted(folder.glob("[!.]*.ipynb"))}
     if not sources:
         raise InputError(f"{folder} holds no assignment (.ipynb).")
