@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 HOLDS, FAILS, UNCLEAR = "holds", "fails", "cannot be told"
+_LEAST_UNITS = 6  # with fewer rows or groups, one model can win on all of them by chance too easily for an interval
 
 # A variant is a repair or another reading of the paper's model or ours: shown, but not a peer to be beaten.
 ModelRole = Literal["paper", "recommended", "peer", "naive", "variant", "extra"]
@@ -104,7 +105,7 @@ class Scoreboard:
         if model not in self._resampled:
             rng, n = np.random.default_rng(self.seed), self._codes.max() + 1  # the same resamples for every model
             errors = np.full(self.resamples, np.nan)
-            for i in range(self.resamples if n > 1 else 0):
+            for i in range(self.resamples if n >= _LEAST_UNITS else 0):
                 drawn = np.bincount(rng.integers(n, size=n), minlength=n)
                 rows = np.repeat(np.arange(len(self._codes)), drawn[self._codes])
                 errors[i] = self.error(self.truth[rows], self.predictions[model][rows])

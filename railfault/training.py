@@ -51,7 +51,7 @@ def _sgd(weight: Any, first: Any, second: Any, gradient: Any, rate: Any, powers:
     weight.assign_sub(rate * gradient)
 
 
-OPTIMISERS = {"adam": _adam, "rmsprop": _rmsprop, "sgd": _sgd}
+OPTIMISERS: dict[str, Callable[..., None]] = {"adam": _adam, "rmsprop": _rmsprop, "sgd": _sgd}
 
 
 @lru_cache(maxsize=16)

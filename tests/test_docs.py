@@ -50,7 +50,7 @@ def test_examples(page, tmp_path, monkeypatch):
         elif language == "sh":
             for line in code.splitlines():
                 if not any(command in line for command in SET_UP):
-                    run_command(shlex.split(line.removeprefix("uv run "), comments=True))
+                    run_command(shlex.split(line.rpartition("uv run ")[2], comments=True))
         else:
             assert "railfault " not in code
 

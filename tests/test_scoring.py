@@ -35,6 +35,13 @@ def test_pairing_finds_a_difference_that_separate_intervals_hide():
     assert board.compare("a", "b") == pytest.approx((-0.01, -0.01, -0.01))
 
 
+def test_a_handful_of_rows_decides_nothing():
+    board = Scoreboard(np.zeros(3), mean_error, "MAE")
+    board.add("a", np.zeros(3))
+    board.add("b", np.ones(3))
+    assert board.compare("a", "b").verdict == "cannot be told"
+
+
 def test_copies_of_a_unit_add_no_certainty():
     errors = np.random.default_rng(0).exponential(size=30)
     once = Scoreboard(np.zeros(30), mean_error, "MAE")

@@ -39,10 +39,10 @@ model:                      # the paper's network
   epochs: 200
   use_fields: false         # add monthly means of the record fields as channels
   recommended:
-    level_gains: [0.05, 0.1, 0.2, 0.35, 0.5, 0.8]   # share of an error that a smoother takes into its level
-    trend_gains: [0, 0.05, 0.2]                     # share of that which goes into its trend
-    sharpness: 0.4          # 0 weighs all smoothers alike, 1 by their likelihood
-    pooling: 0.5            # weight of the other series' evidence
+    level_gains: [0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.8]   # share of an error that a smoother takes into its level
+    trend_gains: [0, 0.05]  # share of that which goes into its trend
+    sharpness: 0.2          # 0 weighs all smoothers alike, 1 by their likelihood
+    pooling: 1.5            # weight of the other series' evidence
     seasonal: true          # use a yearly pattern where the data support one
 
 evaluation:

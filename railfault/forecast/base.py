@@ -31,7 +31,7 @@ def as_counts(counts: Any) -> pd.DataFrame:
 
 
 class Forecaster(BaseEstimator):
-    """`fit` learns from the months given. `update` moves on to later months with what was learnt, where that saves time.
+    """`fit` learns from the months given. `update` moves on to later months without learning again.
 
     Subclasses get months × series arrays, in which an unrecorded month holds the training mean, as in the paper.
     """

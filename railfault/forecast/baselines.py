@@ -26,7 +26,7 @@ class Mean(Forecaster):
 
 
 class _ChosenByAicc(Forecaster):
-    """For each series, the statsmodels model with the least AICc. Series are standardised, or the fit depends on units."""
+    """For each series, the statsmodels model with the least AICc. Standardising keeps units out of the fit."""
 
     @property
     def months_needed(self) -> int:

@@ -14,7 +14,7 @@ ACTIVATIONS = {"relu": tf.nn.relu, "tanh": tf.tanh, "sigmoid": tf.sigmoid}
 
 @dataclass(frozen=True)
 class Architecture:
-    """`depth` convolutions, then `lstm_layers` LSTMs and a sigmoid, then two linear layers. Either part may be absent."""
+    """`depth` convolutions, then `lstm_layers` LSTMs and a sigmoid, then two linear layers. Either may be 0."""
 
     window: int
     channels: int

@@ -81,7 +81,7 @@ def count_monthly(log: pd.DataFrame, unrecorded: Sequence[pd.Period] | None = No
 
 
 def monthly_fields(log: pd.DataFrame, months: pd.PeriodIndex) -> pd.DataFrame | None:
-    """Monthly means of the record fields that the log has. Leaving an empty value out equals filling it with that mean."""
+    """Monthly means of the log's record fields. Leaving an empty value out equals filling it with that mean."""
     names = [name for name in FIELDS if name in log]
     return log[names].groupby(log.date.dt.to_period("M")).mean().reindex(months) if names else None
 

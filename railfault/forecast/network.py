@@ -91,7 +91,7 @@ class CnnLstm(Forecaster):
         return pd.DataFrame(sizes, columns=["layer", "parameters"]).groupby("layer", sort=False).parameters.sum()
 
     def fit_windows(self, inputs: np.ndarray, targets: np.ndarray) -> dict[str, Any]:
-        """One trained network, as NumPy arrays, from the output of `windows`. The scaling is learnt from these alone."""
+        """One trained network, as NumPy arrays, from the output of `windows`. These alone set the scaling."""
         from railfault.training import train
 
         low, high = inputs.min(axis=(0, 1)), inputs.max(axis=(0, 1))

@@ -6,9 +6,16 @@ from railfault.forecast.monthly import Failures
 from railfault.forecast.recommended import SmootherAverage
 
 CHINESE = {
-    "series": "序列", "month": "月份", "failures": "预测故障数", "rate": "预测故障率", "spares_next_quarter": "下季度备件数",
-    "low_80": "80%区间下限", "high_80": "80%区间上限", "low_95": "95%区间下限", "high_95": "95%区间上限",
-}  # fmt: skip
+    "series": "序列",
+    "month": "月份",
+    "failures": "预测故障数",
+    "rate": "预测故障率",
+    "spares_next_quarter": "下季度备件数",
+    "low_80": "80%区间下限",
+    "high_80": "80%区间上限",
+    "low_95": "95%区间下限",
+    "high_95": "95%区间上限",
+}
 
 
 def plan(

@@ -22,7 +22,8 @@ from railfault.tables import Ledger, Paths, Role, Table, read_table, values
 MAX_CELLS = 20_000_000  # months × series
 ROLES = {
     "date": Role(
-        "failure date, failure time, fault date, fault time, 故障日期, 故障时间, 故障发生时间, 发生日期, 发生时间"
+        "failure date, failure time, fault date, fault time, 故障日期, 故障时间, 故障发生时间"
+        ", 发生日期, 发生时间"
         "> date, datetime, date time, timestamp, 日期, 日期时间, 报修日期, 报修时间, report date, reported, incident date"
         "> month, year month, period, 月份, 年月, 月, 统计月份, ds > time, 时间"
     ),
@@ -37,7 +38,8 @@ ROLES = {
     ),
     "rate": Role("rate, failure rate, 故障率, 月故障率"),
     "fleet": Role(
-        "fleet, fleet size, units, units in service, 在役数量, 在役台数, 设备数, 设备数量, 设备总数, 台数, 闸机数, 闸机数量"
+        "fleet, fleet size, units, units in service, 在役数量, 在役台数, 设备数"
+        ", 设备数量, 设备总数, 台数, 闸机数, 闸机数量"
     ),
     "current": Role("current, motor current, 电流, 电机电流, 电机运行电流"),
     "gap": Role("gap, door gap, 间隙, 间隙值, 扇门间隙, 扇门门体与中门间隙值"),
@@ -71,9 +73,8 @@ def read_failures(
     """
     table = read_table(path, ROLES, columns, ledger=ledger, dayfirst=dayfirst, decimal=decimal)
     rows, table = _months_across(table) if "date" not in table else _rows(table, keep_duplicates)
-    if series is not None:
-        if absent := [str(name) for name in series if str(name) not in set(rows.series)]:
-            raise InputError(f"There is no series {absent[0]}. Found: {', '.join(rows.series.unique()[:40])}.")
+    for absent in sorted(set(map(str, series or [])) - set(rows.series.unique())):
+        raise InputError(f"There is no series {absent}. Found: {', '.join(rows.series.unique()[:40])}.")
     if rows.series.nunique() * len(month_range(rows.date.dt.to_period("M"))) > MAX_CELLS:
         raise InputError(f"Months × series exceed the limit of {MAX_CELLS:,}. Is the series column the right one?")
     if isinstance(fleet, int | float) or fleet is None:
@@ -160,22 +161,23 @@ def _rows(table: Table, keep_duplicates: bool) -> tuple[pd.DataFrame, Table]:
     if not keep_duplicates and (table.others or _is_by_month(rows) or (dates != dates.dt.normalize()).any()):
         repeats = pd.concat([rows, table.cells[table.others]], axis=1, ignore_index=True).duplicated()
         table, rows = table.drop(repeats, "a repeat of an earlier row"), rows[~repeats]
-    names = [name for name in table.others if not re.fullmatch(_NOT_A_SERIES, name) and table.is_numeric(name)]
-    by_month = rows.date.dt.day.eq(1).all() or rows.date.dt.is_month_end.all() or len(names) == len(table.others)
-    if names and by_month and not rows.assign(date=rows.date.dt.to_period("M")).duplicated(["date", "series"]).any():
-        if not {"count", "rate"} & set(rows):  # a column per series
-            prefix = rows.series + " " if "series" in table and len(names) > 1 else ""
-            each = [
-                rows.assign(
-                    count=_amounts(table, name),
-                    series=prefix + name if "series" not in table or len(names) > 1 else rows.series,
-                )
-                for name in names
-            ]
-            return pd.concat(each), table
+    if names := _series_columns(table, rows):
+        prefix = rows.series + " " if "series" in table else ""
+        return pd.concat(rows.assign(count=_amounts(table, name), series=prefix + name) for name in names), table
     if "count" in rows and not _is_by_month(rows):
         table.refuse(rows["count"].isna(), "count", "is empty: give the number of failures")
     return rows, table
+
+
+def _series_columns(table: Table, rows: pd.DataFrame) -> list[str]:
+    """The numeric columns of a table that has one row a month and no column known as the count."""
+    if {"count", "rate"} & set(rows) or rows.assign(date=rows.date.dt.to_period("M")).duplicated(
+        ["date", "series"]
+    ).any():
+        return []
+    names = [name for name in table.others if not re.fullmatch(_NOT_A_SERIES, name) and table.is_numeric(name)]
+    by_month = rows.date.dt.day.eq(1).all() or rows.date.dt.is_month_end.all() or names == table.others
+    return names if by_month else []
 
 
 def _refuse_stray_dates(table: Table, dates: pd.Series) -> None:

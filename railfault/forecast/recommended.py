@@ -50,10 +50,10 @@ class SmootherAverage(Forecaster):
 
     def __init__(
         self,
-        level_gains: Sequence[float] = (0.05, 0.1, 0.2, 0.35, 0.5, 0.8),
-        trend_gains: Sequence[float] = (0, 0.05, 0.2),
-        sharpness: float = 0.4,
-        pooling: float = 0.5,
+        level_gains: Sequence[float] = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.8),
+        trend_gains: Sequence[float] = (0, 0.05),
+        sharpness: float = 0.2,
+        pooling: float = 1.5,
         seasonal: bool = True,
         random_state: int | None = None,  # accepted like every model's; nothing here is random
     ) -> None:

@@ -86,7 +86,7 @@ def plot(summary: pd.DataFrame) -> Figure:
     for (study, data), runs in summary.groupby(_TASK, sort=False):
         keys = [key for key in varied(summary) if runs[key].nunique() > 1]
         shown = [(key, _along(runs, key, [other for other in keys if other != key])) for key in keys]
-        panels += [(f"{study}: {data}", key, rows) for key, rows in shown or [(None, runs)]]
+        panels += [(f"{study}: {data}", key, rows) for key, rows in shown or [("", runs)]]
     columns = min(len(panels), 3 if len(panels) > 4 and all(key for _, key, _ in panels) else 2)
     rows = -(-len(panels) // columns)
     figure, grid = subplots(rows, columns, size=(9 if columns > 1 else 7, 0.8 + 2.6 * rows), squeeze=False)

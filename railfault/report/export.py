@@ -51,7 +51,7 @@ def to_xlsx(frame: pd.DataFrame) -> bytes:
 
 def readable(cell: Any) -> str:
     if isinstance(cell, float | np.floating):
-        return "" if np.isnan(cell) else f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"
+        return "" if np.isnan(cell) else f"{cell:,.0f}" if abs(float(cell)) >= 1000 else f"{cell:.4g}"
     if isinstance(cell, pd.Timestamp):
         return str(cell).removesuffix(" 00:00:00")
     return "" if cell is None or cell is pd.NaT or cell is pd.NA else str(cell)

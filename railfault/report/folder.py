@@ -1,7 +1,7 @@
 """Writing results without ever losing a file of the user's.
 
 Each folder has a manifest with the hash of every file that railfault wrote there. Only a file that still has that hash
-is replaced or removed. A git-ignored copy of the manifest keeps track of git-ignored files when a pull changes the rest.
+is replaced or removed. A git-ignored copy of the manifest tracks git-ignored files when a pull changes the rest.
 """
 
 import hashlib
@@ -43,7 +43,7 @@ def _write(path: Path, content: bytes) -> None:
 def write_files(folder: Path, files: Mapping[str, bytes]) -> list[str]:
     """Make `files` the folder's own files. Returns a sentence for each file of the user's that was in the way.
 
-    A result that the user edited is renamed `name.edited.ext`. A file that was never ours stays, and ours goes beside it.
+    A result that the user edited is renamed `name.edited.ext`. One that was never ours stays, with ours beside it.
     """
     before, after, notes = manifest(folder), {}, []
     for name, content in files.items():

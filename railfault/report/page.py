@@ -44,7 +44,8 @@ def body(notebook: Mapping[str, Any]) -> str:
         text = "\n\n".join(piece[1] for piece in group)
         if is_code:
             first = html.escape(text.splitlines()[0])
-            text = f"<details><summary><code>{first}</code></summary>{highlight(text, PythonLexer(), HtmlFormatter())}</details>"
+            code = highlight(text, PythonLexer(), HtmlFormatter())
+            text = f"<details><summary><code>{first}</code></summary>{code}</details>"
         parts.append(text)
     return "\n".join(parts)
 

@@ -88,7 +88,7 @@ class Run:
         self._private.append(name)
 
     def predictions(self, frame: pd.DataFrame, caption: str, chinese: Mapping[str, str], rows: int = 15) -> None:
-        """Show and save the list to act on. `chinese` translates the workbook's headers where the user's were Chinese."""
+        """Show and save the list to act on. `chinese` translates its workbook's headers for Chinese files."""
         frame = export.flat(frame)
         self._tabulate("predictions.csv", frame, caption, rows, records=True, measured=True, digits=10)
         frame = self._marked(frame)
@@ -115,7 +115,7 @@ class Run:
             self.say(*self.ledger.notes)
 
     def claim(self, claim: str, verdict: str | bool | None, evidence: str) -> None:
-        """Record the verdict on one of the paper's claims; None means that it cannot be told. The first is the main one."""
+        """Record a verdict on a claim of the paper, the main one first. None means that it cannot be told."""
         if not isinstance(verdict, str):
             verdict = UNCLEAR if verdict is None else HOLDS if verdict else FAILS
         self._claims[claim] = verdict, evidence

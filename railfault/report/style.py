@@ -26,7 +26,7 @@ mpl.rcParams.update(
         "font.family": ["DejaVu Sans", "Noto Sans CJK SC"],
         "font.size": 9,
         "text.parse_math": False,  # a label such as $5-$6 is text; write Greek letters as they are
-        "axes.prop_cycle": mpl.cycler(color=PALETTE),
+        "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.titlesize": 10,

@@ -63,9 +63,30 @@ def _gap(ours: list[float], theirs: list[float]) -> float:
 
 
 RACES = [
-    Race("One job through the command", "papermill, then nbconvert", 0.91, lambda _: tuple(_JOB), _through_command, _bare, _gap, "error", 1e-6),
-    Race("20 jobs on two workers", "one worker", 1.7, lambda scale: (max(round(20 * scale), 2),), partial(_jobs, 2), partial(_jobs, 1), _gap, "errors", 1e-6, 0.1),
-]  # fmt: skip
+    Race(
+        "One job through the command",
+        "papermill, then nbconvert",
+        0.91,
+        lambda _: tuple(_JOB),
+        _through_command,
+        _bare,
+        _gap,
+        "error",
+        1e-6,
+    ),
+    Race(
+        "20 jobs on two workers",
+        "one worker",
+        1.7,
+        lambda scale: (max(round(20 * scale), 2),),
+        partial(_jobs, 2),
+        partial(_jobs, 1),
+        _gap,
+        "errors",
+        1e-6,
+        0.1,
+    ),
+]
 
 
 def _call(*arguments: str, check: bool = True) -> Callable[..., Callable[[], Any]]:

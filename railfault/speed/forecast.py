@@ -142,13 +142,24 @@ def _twenty_fits(scale: float) -> tuple[Any, ...]:
 
 RACES = [
     _network_race("CNN+LSTM: one fit, with tracing", "Keras fit", 8, _one_fit, _ours_untraced, _keras),
-    _network_race("CNN+LSTM: the 20 fits of a backtest", "Keras fit, traced once", 25, _twenty_fits, _ours_untraced, _keras, 0.05),
-    _network_race("CNN+LSTM: one fit, already traced", "Keras fit with steps_per_execution", 2, _one_fit, _ours, _keras_tuned),
-    Race(
-        "Recommended forecast, 1,000 series", "statsmodels ETS", 10, lambda scale: (_series(max(round(1000 * scale), 20)),),
-        _smoothers, _statsmodels, lambda a, b: abs(a / b - 1), "next month's MAE, relative", 0.1,
+    _network_race(
+        "CNN+LSTM: the 20 fits of a backtest", "Keras fit, traced once", 25, _twenty_fits, _ours_untraced, _keras, 0.05
     ),
-]  # fmt: skip
+    _network_race(
+        "CNN+LSTM: one fit, already traced", "Keras fit with steps_per_execution", 2, _one_fit, _ours, _keras_tuned
+    ),
+    Race(
+        "Recommended forecast, 1,000 series",
+        "statsmodels ETS",
+        10,
+        lambda scale: (_series(max(round(1000 * scale), 20)),),
+        _smoothers,
+        _statsmodels,
+        lambda a, b: abs(a / b - 1),
+        "next month's MAE, relative",
+        0.1,
+    ),
+]
 
 
 def _read(scale: int, folder: Path) -> Callable[[], Any]:

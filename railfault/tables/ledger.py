@@ -1,6 +1,7 @@
 """The account of what was read."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable
 
 import pandas as pd
@@ -18,6 +19,7 @@ class Ledger:
         self.chinese = False  # whether the user's headers are Chinese, so that their list should be too
         self._sources: list[tuple[str, str, int]] = []
         self._left_out: list[pd.DataFrame] = []
+        self._sources_with: Counter[str] = Counter()
 
     def found(self, file: str, sheet: str, rows: int) -> None:
         """Record a source with its number of rows, those to be left out included."""
@@ -28,7 +30,12 @@ class Ledger:
         frame = pd.DataFrame({"file": file, "sheet": sheet, "row": list(rows), "reason": reason})
         if len(frame):
             self._left_out.append(frame)
-            self._log(f"{file} {sheet}".strip() + f": left out {len(frame)} row(s) from row {frame.row[0]}: {reason}")
+            self._sources_with[reason] += 1
+            if self._sources_with[reason] == 1:
+                where = f"{file} {sheet}".strip()
+                self._log(f"{where}: left out {len(frame)} row(s) from row {frame.row[0]}: {reason}")
+            elif self._sources_with[reason] == 2:
+                self._log(f"Other files or sheets lose rows too: {reason}. Pass a Ledger to list them all.")
 
     def note(self, text: str) -> None:
         """Record an assumption or a repair, as a sentence for the report."""

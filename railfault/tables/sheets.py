@@ -78,7 +78,7 @@ def _delimited(path: Path, file: str) -> Sheet:
     if f'{separator} "' in text[:100_000]:
         text = re.sub(f'{re.escape(separator)} +"(?=[^"]*" *(?:{re.escape(separator)}|\r|\n|$))', f'{separator}"', text)
     _refuse_above(width * text.count("\n"), file)
-    ragged: dict[int, list[str]] = {}
+    ragged: dict[int, str] = {}
 
     def keep(row: Any) -> str:
         ragged[row.number] = row.text

@@ -1,6 +1,5 @@
 """A table whose rows remember where they came from."""
 
-import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -85,8 +84,7 @@ class Table:
         """Whether most filled cells hold numbers. `numbers` then names any that does not."""
         cells = self.text(column)
         filled = [cell for cell in cells[cells != ""].head(500) if not values.is_blank(cell)]
-        numbers = sum(bool(re.fullmatch(r"[-+−(]?\d[\d.,\s]*(?:[eE][-+]?\d+)?[-)]?", cell)) for cell in filled)
-        return numbers > len(filled) / 2
+        return sum(map(values.is_number, filled)) > len(filled) / 2
 
     def dates(self, column: str) -> pd.Series:
         """Timestamps, NaT where empty. The order of day and month is worked out for each file."""

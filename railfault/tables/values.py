@@ -64,6 +64,13 @@ def number(text: str, decimal: str | None) -> float:
     return float(text)
 
 
+def is_number(text: str) -> bool:
+    try:
+        return not math.isnan(number(text, "."))
+    except ValueError:
+        return False
+
+
 def kilometres(text: str, decimal: str | None) -> float:
     """A mileage in km, from `K12+400` or from a plain number."""
     if post := re.fullmatch(r"[a-z]{0,4}\s*(\d+)\s*\+\s*(\d+(?:[.,]\d+)?)", _plain(text)):

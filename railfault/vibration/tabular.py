@@ -78,7 +78,7 @@ def _signal_column(table: Table) -> str:
 
 
 def _seconds(table: Table) -> pd.Series:
-    if not table.is_numeric("time") or table.text("time").head(50).str.match(r"\d+\.\d+\.").any():  # 24.05.2017
+    if not table.is_numeric("time"):
         dates = table.dates("time")
         return (dates - dates.min()).dt.total_seconds()
     header = fold(table.header("time"))
