@@ -19,7 +19,7 @@ def jit(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     if function is None:
         return partial(jit, **options)
     # numba's cache overlooks a change in a callee from another file, so that file's checksum goes into the cached name.
-    for callee in map(function.__globals__.get, function.__code__.co_names):
+    for callee in (function.__globals__[name] for name in function.__code__.co_names if name in function.__globals__):
         if numba.extending.is_jitted(callee) and callee.__module__ != function.__module__:
             function.__qualname__ += f"_{zlib.crc32(Path(inspect.getfile(callee.py_func)).read_bytes()):x}"
     return numba.njit(function, cache=True, nogil=True, **options)

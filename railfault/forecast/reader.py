@@ -24,7 +24,8 @@ ROLES = {
     "date": Role(
         "failure date, failure time, fault date, fault time, 故障日期, 故障时间, 故障发生时间"
         ", 发生日期, 发生时间"
-        "> date, datetime, date time, timestamp, 日期, 日期时间, 报修日期, 报修时间, report date, reported, incident date"
+        "> date, datetime, date time, timestamp, 日期, 日期时间, 报修日期, 报修时间, report date, reported"
+        ", incident date"
         "> month, year month, period, 月份, 年月, 月, 统计月份, ds > time, 时间"
     ),
     "year": Role("year, 年, 年份, 年度"),

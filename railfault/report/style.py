@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from noto_cjk_sans_otc import FONT_PATH
 from PIL import Image
@@ -26,7 +27,7 @@ mpl.rcParams.update(
         "font.family": ["DejaVu Sans", "Noto Sans CJK SC"],
         "font.size": 9,
         "text.parse_math": False,  # a label such as $5-$6 is text; write Greek letters as they are
-        "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+        "axes.prop_cycle": cycler(color=PALETTE),
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.titlesize": 10,
