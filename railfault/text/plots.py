@@ -73,7 +73,7 @@ def rounding(weights: np.ndarray, multiplier: float | None) -> Figure:
     bins = np.arange(51) * (cut / np.ceil(50 * cut / top) if cut else top / 50)  # an edge falls on the cut
     parts = [mentions[mentions < cut], np.minimum(mentions[mentions >= cut], bins[-1])]
     axes.hist(parts, bins, stacked=True, color=[VERMILION, GREY], label=["rounded to 0", "rounded to 1"])
-    axes.set(xlabel="TF-IWF weight of a term that is in the record", ylabel="mentions")
+    axes.set(xlabel="TF-IWF weight of a term in a record (the last bar includes all larger weights)", ylabel="mentions")
     axes.legend()
     return figure
 

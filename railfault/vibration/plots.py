@@ -57,7 +57,7 @@ def stft(cycle: np.ndarray, rpm: float) -> Figure:
 def denoised(cycle: np.ndarray, clean: np.ndarray) -> Figure:
     figure, axes = subplots(size=(7, 2.4))
     axes.plot(_angles(len(cycle)), cycle, color="#BBBBBB", linewidth=0.7, label="as measured")
-    axes.plot(_angles(len(cycle)), clean, color=BLUE, linewidth=0.7, label="after shrinkage")
+    axes.plot(_angles(len(cycle)), clean, color=BLUE, linewidth=0.7, label="denoised")
     axes.set(xlabel=ANGLE, ylabel="signal (the sensor's unit)", xticks=range(0, 721, 90))
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
     return figure
@@ -102,7 +102,7 @@ def margin(sphere: Any, X: np.ndarray, y: np.ndarray) -> Figure:
 
 def boundaries(spheres: dict[str, Any], X: np.ndarray, y: np.ndarray) -> Figure:
     figure, grid = subplots(1, len(spheres), size=(7.5, 3.6), sharey=True)
-    mesh = np.meshgrid(*np.linspace(X.min(axis=0) - 2, X.max(axis=0) + 2, 100).T)
+    mesh = np.meshgrid(*np.linspace(X.min(axis=0) - 4, X.max(axis=0) + 4, 100).T)
     for axes, (name, sphere) in zip(grid, spheres.items()):
         _classes(axes, X, y, sphere)
         score = sphere.decision_function(np.column_stack([axis.ravel() for axis in mesh])).reshape(mesh[0].shape)
@@ -119,8 +119,8 @@ def sweep(curve: pd.DataFrame) -> Figure:
         axes.plot(curve[column], "o-", color=VERMILION)
         if len(skipped := curve.index[curve.AUC.isna()]):
             floor = axes.get_xaxis_transform()
-            axes.plot(skipped, np.full(len(skipped), 0.04), "x", color=GREY, transform=floor, label="infeasible")
-            axes.legend(loc="center right")
+            axes.plot(skipped, np.full(len(skipped), 0.04), "x", color=GREY, transform=floor, label="no solution")
+            axes.legend(loc="lower right", bbox_to_anchor=(1, 1))
         axes.set(xlabel={"sigma": "σ", "nu": "ν"}.get(str(curve.index.name), "K"), ylabel=label)
     return figure
 
