@@ -70,6 +70,8 @@ def against_actual(rate: pd.Series, trials: pd.DataFrame, model: str, ylabel: st
 def by_horizon(board: Scoreboard, errors: pd.DataFrame) -> Figure:
     figure, axes = subplots()
     curves(axes, board, {model: (errors.index, errors[model]) for model in errors})
+    for line in axes.lines:
+        line.set_marker(".")  # a single horizon draws no line
     axes.set(xlabel="months ahead", ylabel=board.error_name, xticks=errors.index)
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     return figure

@@ -19,7 +19,7 @@ def framework() -> Figure:
         "offline: train an\nElman net per fault",
         "offline: train two\nSVMs per pair",
     )
-    new, first, second, answer = "new case", "candidates:\nP > 0", "if more than 2:\nscreen by U", "fault set"
+    new, first, second, answer = "new case", "candidate\nfaults", "if more than 2:\nscreen by votes", "fault set"
     boxes = {past: (1.5, 0), elman: (1, 1), svms: (2, 1), new: (0, 2), first: (1, 2), second: (2, 2), answer: (3, 2)}
     return plots.diagram(boxes, [(past, elman, first), (past, svms, second), (new, first, second, answer)], (7, 2.8))
 
