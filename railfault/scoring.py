@@ -31,6 +31,8 @@ class Difference(NamedTuple):
         return {HOLDS: "better than", FAILS: "worse than", UNCLEAR: "not clearly different from"}[self.verdict]
 
     def __str__(self) -> str:
+        if np.isnan(self.low):
+            return "unknown" if np.isnan(self.estimate) else f"{self.estimate:+.3g} (too few cases for an interval)"
         return f"{self.estimate:+.3g} (95% interval {self.low:+.3g} to {self.high:+.3g})"
 
 

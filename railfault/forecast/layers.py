@@ -1,7 +1,8 @@
-"""Table 3's network as TensorFlow operations, with Keras's initial values and defaults."""
+"""Table 3's network as TensorFlow operations, with Keras's weight layout, initial values and defaults."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -44,8 +45,9 @@ class Architecture:
             width, steps = self.filters, (steps - self.kernel_size) // self.stride + 1
         for i in range(1, self.lstm_layers + 1):
             q, r = np.linalg.qr(rng.standard_normal((4 * units, units)))
-            weights[f"LSTM {i}/kernel"] = np.vstack([glorot(width, 4 * units), (q * np.sign(np.diag(r))).T])
-            weights[f"LSTM {i}/bias"] = np.repeat([0.0, 0.0, 1.0, 0.0], units)  # the forget gate starts open
+            weights[f"LSTM {i}/kernel"] = glorot(width, 4 * units)
+            weights[f"LSTM {i}/recurrent"] = (q * np.sign(np.diag(r))).T
+            weights[f"LSTM {i}/bias"] = np.repeat([0.0, 1.0, 0.0, 0.0], units)  # the forget gate starts open
             width = units
         for i, (inputs, outputs) in enumerate([(steps * width, self.dense_units), (self.dense_units, 1)], 1):
             weights[f"Dense {i}/kernel"], weights[f"Dense {i}/bias"] = glorot(inputs, outputs), np.zeros(outputs)
@@ -53,18 +55,18 @@ class Architecture:
 
     def forward(self, weights: list[Any], state: list[Any], x: Any, seed: Any = None) -> tuple[Any, list[Any]]:
         """One output per window of `x` (windows × months × channels). A `seed` means that this is a training step."""
-        layers = iter(zip(weights[::2], weights[1::2]))
-        x, steps = tf.transpose(x, [1, 0, 2]), self.window  # time first, as the fused LSTM wants it
+        take = partial(islice, iter(weights))
+        steps = tf.unstack(x, self.window, axis=1)  # between layers, a matrix of windows × features for each step
         for i in range(self.depth):
-            x, steps = self._convolve(x, steps, *next(layers))
+            x, length = self._convolve(steps, *take(2))
             if i == 0:
-                x, state = self._normalise(x, state, *next(layers), seed)
-            x = tf.reshape(ACTIVATIONS[self.activation](x), [steps, -1, self.filters])
+                x, state = self._normalise(x, state, *take(2), seed)
+            steps = tf.split(ACTIVATIONS[self.activation](x), length)
         for _ in range(self.lstm_layers):  # Table 3's MaxPooling1D(1) would come first, and changes nothing
-            x = self._lstm(x, steps, *next(layers))
+            steps = self._lstm(steps, *take(3))
+        x = tf.concat(steps, 1)
         x = tf.sigmoid(x) if self.lstm_layers else x
-        x = tf.reshape(tf.transpose(x, [1, 0, 2]), [-1, steps * x.shape[2]])
-        for kernel, bias in layers:
+        for kernel, bias in (take(2), take(2)):
             x = tf.nn.bias_add(x @ kernel, bias)
         return tf.reshape(x, [-1]), state
 
@@ -83,31 +85,36 @@ class Architecture:
         output, state = self.forward(weights, state, batch[0], seed)
         return tf.reduce_mean(tf.square(output - batch[1])), state
 
-    def _convolve(self, x: Any, steps: int, kernel: Any, bias: Any) -> tuple[Any, int]:
-        """A convolution without padding, as one matrix product over the patches."""
-        months = tf.unstack(x, steps)
-        starts = range(0, steps - self.kernel_size + 1, self.stride)
-        patches = tf.concat([tf.concat(months[t : t + self.kernel_size], 1) for t in starts], 0)
+    def _convolve(self, steps: list[Any], kernel: Any, bias: Any) -> tuple[Any, int]:
+        """A convolution without padding, as one matrix product over all patches, and its number of steps."""
+        starts = range(0, len(steps) - self.kernel_size + 1, self.stride)
+        patches = tf.concat([tf.concat(steps[t : t + self.kernel_size], 1) for t in starts], 0)
         return tf.nn.bias_add(patches @ kernel, bias), len(starts)
 
     def _normalise(self, x: Any, state: list[Any], scale: Any, shift: Any, seed: Any) -> tuple[Any, list[Any]]:
         """Dropout, then batch normalisation."""
-        moments = state
-        if seed is not None:
-            if self.dropout:
-                kept = tf.random.stateless_uniform(tf.shape(x), seed, alg="philox") >= self.dropout
-                x *= tf.cast(kept, tf.float32) / (1 - self.dropout)
-            moments = tf.nn.moments(x, 0)
-            state = [_MOMENTUM * old + (1 - _MOMENTUM) * new for old, new in zip(state, moments)]
-        return tf.nn.batch_normalization(x, *moments, shift, scale, _EPSILON), state
+        if seed is None:
+            return tf.nn.batch_normalization(x, *state, shift, scale, _EPSILON), state
+        if self.dropout:
+            kept = tf.random.stateless_uniform(tf.shape(x), seed, alg="philox") >= self.dropout
+            x *= tf.cast(kept, tf.float32) / (1 - self.dropout)
+        rows = tf.cast(tf.shape(x)[0], tf.float32)
+        fused = tf.raw_ops.FusedBatchNormV3(
+            x=tf.reshape(x, [-1, 1, 1, self.filters]), scale=scale, offset=shift, mean=[], variance=[], epsilon=_EPSILON
+        )
+        moments = fused.batch_mean, fused.batch_variance * ((rows - 1) / rows)  # Keras divides by n
+        state = [_MOMENTUM * old + (1 - _MOMENTUM) * new for old, new in zip(state, moments)]
+        return tf.reshape(fused.y, [-1, self.filters]), state
 
-    def _lstm(self, x: Any, steps: int, kernel: Any, bias: Any) -> Any:
-        start, peephole = tf.zeros([tf.shape(x)[1], self.lstm_units]), tf.zeros(self.lstm_units)
-        # Its gates are in the order input, cell, forget, output. BlockLSTMV2 has Keras's order, and wrong gradients.
-        return tf.raw_ops.BlockLSTM(
-            seq_len_max=tf.constant(steps, tf.int64), x=x, cs_prev=start, h_prev=start,
-            w=kernel, wci=peephole, wcf=peephole, wco=peephole, b=bias, forget_bias=0, cell_clip=-1,
-        ).h  # fmt: skip
+    def _lstm(self, steps: list[Any], kernel: Any, recurrent: Any, bias: Any) -> list[Any]:
+        """The memory starts at zero, so the first step needs neither the recurrent kernel nor the forget gate."""
+        outputs: list[Any] = []
+        memory: list[Any] = []
+        for gates in tf.split(tf.nn.bias_add(tf.concat(steps, 0) @ kernel, bias), len(steps)):
+            admit, forget, offer, emit = tf.split(tf.add_n([gates, *(h @ recurrent for h in outputs[-1:])]), 4, 1)
+            memory = [tf.add_n([tf.sigmoid(admit) * tf.tanh(offer), *(tf.sigmoid(forget) * c for c in memory)])]
+            outputs.append(tf.sigmoid(emit) * tf.tanh(memory[0]))
+        return outputs
 
 
 @lru_cache(maxsize=16)

@@ -24,6 +24,7 @@ from railfault.multifault.readings import Readings, as_faults, as_sequences, blo
 from railfault.multifault.symptoms import Discriminant
 from railfault.multifault.unknown import UnknownFault
 from railfault.multifault.views import ViewMaker, Views
+from railfault.threads import one_blas_thread
 
 _PENALTIES = (1.0, 1e4)  # their C: one cautious, and one that can use small differences between large readings
 _KERNELS = {"gentle": (0.03, 1e-4), "local": (0.5, 0.03)}  # gamma × features, and ridge
@@ -115,6 +116,7 @@ class PooledDiagnoser(ClassifierMixin, BaseEstimator):
         self.false_alarms = false_alarms
         self.random_state = random_state
 
+    @one_blas_thread()
     def fit(self, X: Any, Y: Any, groups: Any = None) -> Self:
         if self.trees < 1 or self.epochs < 1:
             raise InputError("trees and epochs must be at least 1.")
@@ -173,6 +175,7 @@ class PooledDiagnoser(ClassifierMixin, BaseEstimator):
         whole = pd.Series(self.pool_.set_weights, list(self.members_.judges))
         return pd.DataFrame(self.pool_.weights, names).assign(**{"whole set": whole})
 
+    @one_blas_thread()
     def _answers(self, X: Any) -> list[np.ndarray]:
         check_is_fitted(self)
         parts = (self.views_.transform(self.readings_.transform(part)) for part in blocks(as_sequences(X), 1024))

@@ -18,7 +18,9 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 def _formula(latex: str, options: dict[str, Any]) -> str:
-    return re.sub(' xmlns="[^"]*"', "", convert(latex, display="block" if options["display_mode"] else "inline"))
+    mathml = convert(latex, display="block" if options["display_mode"] else "inline")
+    mathml = re.sub(r"(?<![bp]>)<mi>(tanh|ln|log|exp)</mi>", r'<mo lspace="0.17em" rspace="0.17em">\1</mo>', mathml)
+    return re.sub(' xmlns="[^"]*"', "", mathml)
 
 
 markdown = MarkdownIt("commonmark", {"html": False}).enable("table").use(dollarmath_plugin, renderer=_formula).render

@@ -196,5 +196,6 @@ def _standing(board: Scoreboard) -> dict[str, Any]:
     if ours and peer:
         difference = board.compare(ours, peer)
         standing["against best peer"] = {"peer": peer, "verdict": difference.phrase, **difference._asdict()}
-        standing["headline"] += f" The recommended model is {difference.phrase} that peer."
+        told = f"The recommended model is {difference.phrase} that peer."
+        standing["headline"] += " The test is too small to compare them." if pd.isna(difference.low) else f" {told}"
     return standing | {"models": board.table().to_dict("index")}

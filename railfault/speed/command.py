@@ -55,7 +55,9 @@ def _bare(*_: str) -> list[float]:
 
 
 def _jobs(workers: int, number: int) -> list[float]:
-    return _through_command(*_JOB, "report=metrics", f"seed=range(0,{number})", f"workers={workers}", "threads=1")
+    return _through_command(
+        "study=vibration", "report=metrics", f"seed=range(0,{number})", f"workers={workers}", "threads=1"
+    )
 
 
 def _gap(ours: list[float], theirs: list[float]) -> float:

@@ -34,14 +34,7 @@ def keras_twin(channels: int = 1, dropout: float = 0.01, optimiser: str = "adam"
 
 def restart(model: Any, weights: dict[str, np.ndarray]) -> None:
     """Give a Keras twin our initial weights and a fresh optimiser, so that its trace can be used again."""
-    arrays = []
-    for name, array in weights.items():
-        if name.startswith("LSTM"):  # Keras orders the gates differently, and keeps the recurrent kernel apart
-            array = array[..., np.r_[:64, 128:192, 64:128, 192:256]]
-            arrays += np.split(array, [-64]) if array.ndim == 2 else [array]
-        else:
-            arrays.append(array)
-    for variable, array in zip(model.trainable_weights, arrays, strict=True):
+    for variable, array in zip(model.trainable_weights, weights.values(), strict=True):
         variable.assign(array.reshape(variable.shape))
     for variable in model.optimizer.variables:
         if "learning_rate" not in variable.name:

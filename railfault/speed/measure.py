@@ -13,6 +13,8 @@ from typing import Any
 
 import psutil
 
+from railfault.speed import Growth
+
 MODULES = ("solver", "forecast", "multifault", "vibration", "track", "text", "command")
 _STEADY_SECONDS = 1.0  # a quick call is repeated for this long, and its least time counts
 
@@ -37,13 +39,22 @@ def _steady(call: Callable[[], Any]) -> tuple[float, Any]:
     return min(times), answer
 
 
+def _grow(growth: Growth, largest: int, folder: Path) -> list[tuple[int, float, float]]:
+    """Each size, with the clock at the start and end of its call. Work that has several sizes is warmed up first."""
+    calls = []
+    for i, size in enumerate([1] * (len(growth.scales) > 1) + [size for size in growth.scales if size <= largest]):
+        (folder / str(i)).mkdir()
+        call = growth.prepare(size, folder / str(i))
+        start = time.time()
+        call()
+        calls.append((size, start, time.time()))
+    return calls[len(growth.scales) > 1 :]
+
+
 def _work(folder: Path, module: str, position: int, side: str, scale: float) -> dict[str, Any]:
     items = importlib.import_module(f"railfault.speed.{module}")
     if side == "growth":
-        prepare = items.GROWTH[position].prepare
-        (warm := folder / "warm").mkdir()
-        prepare(1, warm)()
-        return {"steady": _timed(prepare(int(scale), folder))[0]}
+        return {"sizes": _grow(items.GROWTH[position], int(scale), folder)}
     race = items.RACES[position]
     call, inputs = getattr(race, side), race.inputs(scale * race.first_scale)
     first, _ = _timed(lambda: call(*inputs))
@@ -53,22 +64,22 @@ def _work(folder: Path, module: str, position: int, side: str, scale: float) -> 
 
 
 def _apart(*arguments: object) -> dict[str, Any]:
-    """`_work` in a new process, with the peak memory in MB of it and its children."""
+    """`_work` in a new process, with the memory in MB of it and its children against the clock, and its peak."""
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder) / "log").open("wb") as stream:
         command = [sys.executable, "-m", "railfault.speed.measure", folder, *map(str, arguments)]
-        process, peak = psutil.Popen(command, stdout=stream, stderr=subprocess.STDOUT), 0
+        process, memory = psutil.Popen(command, stdout=stream, stderr=subprocess.STDOUT), {0.0: 0.0}
         family, looks = [process], 0
         while process.poll() is None:
             with contextlib.suppress(psutil.Error):
                 looks += 1
                 if looks % 20 == 0:  # listing processes is too slow to do at every look
                     family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family if member.is_running()))
+                memory[time.time()] = sum(member.memory_info().rss for member in family if member.is_running()) / 1e6
             time.sleep(0.025)
         if process.returncode:
             last = log.read_text(encoding="utf-8", errors="replace").strip().splitlines()[-1:]
             raise (ModuleNotFoundError if "ModuleNotFoundError" in str(last) else RuntimeError)(f"{arguments}: {last}")
-        return pickle.loads((Path(folder) / "result").read_bytes()) | {"MB": peak / 1e6}
+        return pickle.loads((Path(folder) / "result").read_bytes()) | {"memory": memory, "MB": max(memory.values())}
 
 
 def run_races(scale: float = 1, only: str | None = None) -> tuple[list[dict[str, Any]], list[str]]:
@@ -94,17 +105,11 @@ def run_growth(largest: int = 100, only: str | None = None) -> list[dict[str, An
     """A row per piece of work and multiple of the paper's size."""
     rows = []
     for module, position, growth in listed("GROWTH", only):
-        for scale in (scale for scale in growth.scales if scale <= largest):
-            measured = _apart(module, position, "growth", scale)
-            rows.append(
-                {
-                    "part": module,
-                    "work": growth.work,
-                    "size": scale,
-                    "seconds": measured["steady"],
-                    "MB": measured["MB"],
-                }
-            )
+        measured = _apart(module, position, "growth", largest)
+        for size, start, end in measured["sizes"]:
+            peak = max((MB for clock, MB in measured["memory"].items() if start - 0.05 <= clock <= end), default=None)
+            work = growth.work.removeprefix(f"{module}: ")
+            rows.append({"part": module, "work": work, "size": size, "seconds": end - start, "MB": peak})
     return rows
 
 

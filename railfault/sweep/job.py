@@ -1,5 +1,6 @@
 """One job: execute a study's notebook, and put its folder in place."""
 
+import os
 import shutil
 import time
 from collections.abc import Iterator
@@ -76,15 +77,23 @@ def parameters(config: dict[str, Any]) -> dict[str, Any]:
     return settings.merged({"seed": config["seed"]}, *changes)
 
 
+def _share_threads(config: dict[str, Any], threads: int) -> None:
+    """Our compiled loops gain from threads. Pools that spin while they wait get them only for others' models."""
+    pools = threads if config["model"]["extra"] or config["study"] == "speed" else 1
+    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(pools)))
+    os.environ["NUMBA_NUM_THREADS"] = str(threads)
+
+
 def _execute(job: Job, options: Options, scratch: Path) -> Outcome:
     from railfault.report import notebooks, page
     from railfault.sweep.kernel import Failed, execute
 
     config, output, copy = job.config, scratch / "output", scratch / "report.ipynb"
     failed = options.results / "local" / "failed" / f"{'-'.join(job.folder.parts[-3:])}.ipynb"
+    _share_threads(config, options.threads)
     try:
         given = parameters(config) | {"output_dir": str(output)}
-        executed = execute(notebooks.cut(config), given, copy, options.threads, options.timeout)
+        executed = execute(notebooks.cut(config), given, copy, options.timeout)
         if not (output / "metrics.json").exists():
             raise Failed("the notebook stopped before its last cell")
     except Failed as failure:

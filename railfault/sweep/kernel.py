@@ -17,16 +17,13 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 
-_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
-
 
 class Failed(Exception):
     """A notebook did not run to its end. The message names the cell and the cause."""
 
 
-def execute(notebook: Any, parameters: dict[str, Any], copy: Path, threads: int, timeout: float | None) -> Any:
+def execute(notebook: Any, parameters: dict[str, Any], copy: Path, timeout: float | None = None) -> Any:
     """Run a notebook and return it with its outputs. `copy` holds as much of it as ran, whatever happens."""
-    os.environ.update(dict.fromkeys(_THREADS, str(threads)))
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     outcome: Future[Any] = Future()
     started: list[AsyncKernelManager] = []

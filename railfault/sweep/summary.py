@@ -69,7 +69,7 @@ def _render(table: bytes, question: str, scratch: Path) -> dict[str, bytes]:
     (output / "summary.csv").write_bytes(table)
     parameters = {"question": question, "output_dir": str(output)}
     try:
-        executed = execute(notebooks.source("summary"), parameters, scratch / "summary.ipynb", 1, None)
+        executed = execute(notebooks.source("summary"), parameters, scratch / "summary.ipynb")
     except Failed as failure:
         raise InputError(f"The runs are saved, but their summary failed in {failure}") from failure
     notebook = notebooks.present(executed)

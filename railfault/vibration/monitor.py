@@ -11,10 +11,10 @@ from sklearn.base import BaseEstimator
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from railfault import InputError
 from railfault.scoring import auc
+from railfault.threads import one_blas_thread
 from railfault.vibration.cycles import batches, check_cycles, check_labels
 from railfault.vibration.views import Template, energy_maps, spectra
 
@@ -24,9 +24,6 @@ LEAST_VOTES = {"spectrum": 1, "timing": 0.5, "waveform": 0}  # without faults; t
 FOLDS = 6
 MIN_NORMAL = 6
 MAX_REFERENCE = 600  # cycles of each class that the judges learn from; all of them set the threshold
-
-# On matrices this small BLAS threads gain nothing, and on a busy computer their waiting costs five times the work.
-_one_thread = threadpool_limits.wrap(1, "blas")
 
 
 class CycleMonitor(BaseEstimator):
@@ -48,7 +45,7 @@ class CycleMonitor(BaseEstimator):
         self.speed_tolerance = speed_tolerance
         self.random_state = random_state
 
-    @_one_thread
+    @one_blas_thread()
     def fit(self, cycles: ArrayLike, y: ArrayLike | None = None) -> Self:
         x = check_cycles(cycles)
         abnormal = check_labels(y, len(x))
@@ -74,7 +71,7 @@ class CycleMonitor(BaseEstimator):
         self._calibrate(held_out, backwards, abnormal)
         return self
 
-    @_one_thread
+    @one_blas_thread()
     def evidence(self, cycles: ArrayLike) -> pd.DataFrame:
         """What each view adds to each cycle's score."""
         check_is_fitted(self)
