@@ -3,12 +3,14 @@
 import difflib
 import hashlib
 import json
+import math
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import fastjsonschema
 from omegaconf import OmegaConf
 
 from railfault import InputError
@@ -136,13 +138,15 @@ def check(config: Mapping[str, Any]) -> None:
 def check_value(key: str, value: Any, default: Any, schema: dict[str, Any]) -> None:
     if value is None and default is None:
         return
-    import jsonschema
-
     if "enum" not in schema and (default is not None or "format" in schema):
         schema = {"type": _TYPES.get(type(default), "string")} | schema
-    error = jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(schema).iter_errors(value))
-    if error or (isinstance(value, float) and (schema.get("type") == "integer" or value != value)):
-        raise InputError(f"{key}: {error.message if error else f'{value} is not allowed'}. The default is {default}.")
+    try:
+        fastjsonschema.validate(schema, value, use_formats=False)
+    except fastjsonschema.JsonSchemaValueException as error:
+        problem = error.message.removeprefix("data")
+        raise InputError(f"{key}{problem}, not {value!r}. The default is {default}.") from error
+    if isinstance(value, float) and (schema.get("type") == "integer" or not math.isfinite(value)):
+        raise InputError(f"{key} cannot be {value}. The default is {default}.")
 
 
 def resolve(study: str, **given: Any) -> Settings:
