@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ ROLES = {
         "group, group id, 组, 分组, 组别 > engine, engine id, engine no, machine, machine id, unit, unit id, device, "
         "device id, equipment, equipment id, asset, asset id, serial number, "
         "发动机, 发动机号, 发动机编号, 设备, 设备号, 设备编号, 机组, 机组编号, 机器编号, 机号"
-        "> vehicle, train, ship, batch, 车号, 船名, 批次"
+        "> vehicle, train, ship, batch, locomotive, 车号, 机车号, 车辆编号, 船名, 批次"
     ),
     "faults": Role(
         "faults, fault set, fault list, fault type, fault types, fault code, fault codes, causes, failures, labels, "
@@ -43,7 +44,7 @@ _MAP_ROLES = {"fault": Role("fault, cause, 故障, 故障原因", True), "parame
 _HEALTHY = {"none", "normal", "ok", "healthy", "no fault", "no", "0", "-", "—", "/", "无", "正常", "无故障", "健康"}
 # Row numbers, identifiers and counts of faults are numbers, but they would give the answer away.
 _NO_READING = (
-    r"(?i)no\.?|#|index|row|column 1|unnamed.*|序号|(.*[\s_])?id|.*编号|"
+    r"(?i)no\.?|#|index|row|column 1|unnamed.*|(.*[\s_])?id|.*[\s_]no\.|.*[序编车机单]号|"
     r"(n|num|number of)[\s_]*faults|fault[\s_]*count|故障(数|数量|个数)"
 )
 
@@ -63,7 +64,7 @@ def read(
     `faults` and `parameters` list headers. By default the yes/no columns are faults and other numbers are parameters.
     Sequences shorter than the longest end in NaN. Cases come in the order of their identifiers, or else of the file.
     """
-    table = read_table(path, ROLES, columns, ledger=ledger, dayfirst=dayfirst, decimal=decimal)
+    table = _table(path, columns or {}, ledger=ledger, dayfirst=dayfirst, decimal=decimal).without_copies()
     named = _headers(table, parameters or [], "data.parameters")
     flags = _headers(table, faults, "data.faults") if faults else _fault_columns(table, named)
     if both := set(named) & {*flags, table.roles.get("faults")}:
@@ -90,7 +91,7 @@ def read(
 def read_new(path: Paths, known: Bunch, columns: Mapping[str, str | None] | None = None, **options: Any) -> Bunch:
     """Cases to diagnose, with the parameters of the `known` ones in the same order. Their faults are ignored."""
     columns = {**(columns or {}), "faults": ""}
-    table = read_table(path, ROLES, columns, **options)
+    table = _table(path, columns, **options)
     used = _headers(table, known.parameters, "training file's parameters")
     cases = _cases(table, used, [header for header in table.others if header in known.faults])[0]
     if cases.X.ndim < known.X.ndim:
@@ -105,6 +106,14 @@ def read_symptoms(path: Paths, ledger: Ledger | None = None) -> dict[str, list[s
     table.refuse(fault == "", "fault", "is empty: name the fault in every row")
     table.refuse(parameter == "", "parameter", "is empty: name a parameter, or remove the row")
     return parameter.groupby(fault).agg(list).to_dict()
+
+
+def _table(path: Paths, columns: Mapping[str, str | None], **options: Any) -> Table:
+    table = read_table(path, ROLES, columns, **options).filled_down("group", "case")
+    # A capital T is a temperature, unless its unit is one of time.
+    if not columns.get("step") and re.fullmatch(r"T(?!\W+(?:m?s|sec|min|h)\b)(?:\W.*)?", table.roles.get("step", "")):
+        return replace(table, roles={role: header for role, header in table.roles.items() if role != "step"})
+    return table
 
 
 def _headers(table: Table, names: Sequence[str], setting: str) -> list[str]:

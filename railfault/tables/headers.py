@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -32,6 +33,11 @@ def header_key(header: str) -> str:
     return re.sub(r"[\W_]+", "", _UNIT.sub("", fold(header)))
 
 
+def is_row_number(header: str) -> bool:
+    """Whether a header is that of a running number. A first column without a header usually is one."""
+    return bool(re.fullmatch(r"(?i)no\.?|#|s/n|index|row|column 1|unnamed.*|序\s*号|行号", header))
+
+
 def is_chinese(texts: Iterable[str]) -> bool:
     return any(re.search("[\u4e00-\u9fff]", text) for text in texts)
 
@@ -42,6 +48,12 @@ class Role:
 
     names: str
     required: bool = False
+
+    @property
+    def examples(self) -> list[str]:
+        """The first English header and the first Chinese one."""
+        names = [name.strip() for name in re.split("[,>]", self.names)]
+        return [names[0], *[name for name in names if is_chinese([name])][:1]]
 
     def candidates(self, keys: Sequence[str]) -> list[int]:
         for tier in _tiers(self.names):
@@ -102,7 +114,39 @@ def override(role: str, header: str) -> str:
     return text if re.fullmatch(r"[\w.=-]+", text) else f'"{text}"'
 
 
-def missing_role(where: object, role: str, headers: Sequence[str], typed: str | None = None) -> InputError:
+class HeaderError(InputError):
+    """No column, or more than one, fills a role."""
+
+    role = problem = ""
+
+
+def _header_error(role: str, problem: str, headers: Sequence[str], remedy: str) -> HeaderError:
+    problem += f". Its headers are: {', '.join(headers[:40])}{', …' * (len(headers) > 40)}."
+    error = HeaderError(f"{problem} {remedy}")
+    error.role, error.problem = role, problem
+    return error
+
+
+def missing_role(where: object, role: str, headers: Sequence[str], typed: str | None = None) -> HeaderError:
     problem = f"has no column {typed!r} for the {role}" if typed else f"has no column that is known as the {role}"
-    listed = ", ".join(headers[:40]) + (", …" if len(headers) > 40 else "")
-    return InputError(f"{where} {problem}. Its headers are: {listed}. Name it with {override(role, 'HEADER')}")
+    return _header_error(role, f"{where} {problem}", headers, f"Name it with {override(role, 'HEADER')}")
+
+
+def ambiguous_role(where: object, role: str, headers: Sequence[str], candidates: Sequence[str]) -> HeaderError:
+    options = " or ".join(override(role, header) for header in candidates)
+    return _header_error(role, f"{where}: more than one column could be the {role}", headers, f"Add {options}")
+
+
+@contextmanager
+def usual_headers_only(roles: Mapping[str, Role], instead: Mapping[str, str] | None = None) -> Iterator[None]:
+    """For a side file, to which `data.columns` does not apply: ask for a usual header, and not for an override.
+
+    `instead` gives, for a role, another that would do as well.
+    """
+    try:
+        yield
+    except HeaderError as error:
+        wanted = [roles[role] for role in (error.role, (instead or {}).get(error.role, "")) if role in roles]
+        usual = ", or else ".join(" or ".join(role.examples) for role in wanted)
+        remedy = f"data.columns does not apply to this file: in it, head exactly one column {usual}."
+        raise InputError(f"{error.problem} {remedy}") from None

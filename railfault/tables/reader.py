@@ -5,14 +5,17 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from railfault import InputError
 from railfault.files import Paths, find_files, short_names
+from railfault.tables.furniture import not_records
 from railfault.tables.headers import (
     Role,
+    ambiguous_role,
     fold,
     header_key,
     header_row,
@@ -20,15 +23,14 @@ from railfault.tables.headers import (
     is_words,
     match_roles,
     missing_role,
-    override,
 )
 from railfault.tables.ledger import Ledger
 from railfault.tables.sheets import MAX_BYTES, SUFFIXES, Sheet, read_sheets
 from railfault.tables.table import Table
 
-_TOTAL = r"(?i)(?:.{0,10}[合总總小共]\s*[计計]|(?:grand |sub-? ?)?totals?|sum|平均值?|average|mean)\s*[:：]?"
-_NOTE = r"(?i)(?:[备附]?注|说明|制表人?|填表人|审核人?|数据来源|notes?|source)\s*[:：].*|```.*"
-_UNIT = r"(?i)[(\[（].{0,12}[)\]）]|units?|单位|-|%|°?[cf]|℃|[ckmμ]?(?:m|g|a|v|w|s|pa|hz|n)|db|bar|rpm|[a-z]+/[a-z²2]+|"
+_YEAR = r"(?:19|20)\d\d(?:年度?)?"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?"
+_DATED = rf"(?:19|20)\d\d[\d年月日份]+|[\d一二三四五六七八九十]+月份?|\d*{_MONTH}\d*"
 
 
 @dataclass
@@ -40,9 +42,10 @@ class _Part:
     matches: dict[str, list[str]]
     skipped: list[tuple[pd.Index, str]]
 
-    @property
-    def keys(self) -> set[str]:
-        return {header_key(header) for header in self.body}
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        """The headers, of which all dates are one: next year's sheet has others, and is the same table."""
+        return frozenset("(date)" if re.fullmatch(_DATED, key) else key for key in map(header_key, self.body))
 
 
 def read_table(
@@ -75,11 +78,13 @@ def read_table(
     if not any(len(part.body) for part in parts):
         raise InputError(f"{files[0].name} has no rows of data.")
     needed = [name for name, role in roles.items() if role.required or chosen.get(name)]
-    main = max(parts, key=lambda part: (sum(name in part.matches for name in needed), len(part.body)))
+    main = _main(parts, needed)
     kept = []
     for part in parts:
         ledger.found(part.sheet.file, part.sheet.name, len(part.body) + sum(len(rows) for rows, _ in part.skipped))
-        if _belongs(part, main, needed):
+        if original := _exported_from(part, parts):
+            part.skipped.append((part.body.index, f"a copy of {original}"))
+        elif _belongs(part, main, needed):
             _check_roles(part, needed, chosen)
             kept.append(part)
         else:
@@ -90,19 +95,30 @@ def read_table(
     return _join(kept, main, ledger, dayfirst, decimal)
 
 
+def _main(parts: list[_Part], needed: list[str]) -> _Part:
+    """The longest sheet of the layout that has the most rows, so that a summary cannot outvote twelve short months."""
+    rows: Counter[frozenset[str]] = Counter()
+    for part in parts:
+        rows[part.keys] += len(part.body)
+    return max(parts, key=lambda part: (sum(name in part.matches for name in needed), rows[part.keys], len(part.body)))
+
+
 def _cut(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[str, str], headerless: bool) -> _Part:
     cells = sheet.cells
     top = header_row(cells, roles, chosen)
     names, start = cells.iloc[top].tolist(), top + 1
     if headerless and not any(is_words([name]) for name in names if name):
         names, start = [str(i + 1) for i in range(len(names))], top
-    elif len(cells) > start and any(a[0] + 1 == cells.index[top] <= b[0] for a, b in sheet.merged):
-        names, start = [lower or upper for upper, lower in zip(names, cells.iloc[start])], start + 1  # two rows high
+    elif top and _is_two_high(sheet, top - 1):
+        top -= 1
+        names = _stacked(cells.iloc[top].tolist(), names)
+    elif _is_two_high(sheet, top):
+        names, start = _stacked(names, cells.iloc[start].tolist()), start + 1
     body = _unmerge(cells.iloc[start:], sheet)
     used = [i for i, name in enumerate(names) if name or (body[i] != "").any()]
     body, names = body[used], [names[i] for i in used]
     skipped = [(cells.index[:top], "above the header")]
-    for rows, reason in _not_data(body, names):
+    for rows, reason in not_records(body, names, cells.iloc[:top]):
         skipped.append((rows := rows.intersection(body.index), reason))
         body = body.drop(rows) if len(rows) else body
     _refuse_shifted(sheet, body, names)
@@ -113,6 +129,30 @@ def _cut(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[str, str], hea
         headers.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     matches = {role: [headers[i] for i in found] for role, found in match_roles(headers, roles, chosen).items()}
     return _Part(sheet, body.set_axis(headers, axis=1), matches, skipped)
+
+
+def _is_two_high(sheet: Sheet, top: int) -> bool:
+    """Whether the row at position `top` and the next are one header."""
+    rows = sheet.cells.iloc[top : top + 2]
+    if len(rows) < 2:
+        return False
+    if sheet.merged:
+        return any(a[0] + 1 == rows.index[0] and rows.index[1] <= b[0] + 1 for a, b in sheet.merged)
+    # Saved as CSV, the merged cells are gone, and each row has names where the other has gaps.
+    upper, lower = (rows.loc[:, (rows != "").any()] != "").to_numpy()
+    interlock = upper.sum() > 1 and upper[0] and not lower[0] and not upper.all()
+    is_name = all(len(cell) < 30 and not re.search("[:：]", cell) for cell in rows.to_numpy().flat)
+    return interlock and is_name and is_words(rows.iloc[1])
+
+
+def _stacked(upper: list[str], lower: list[str]) -> list[str]:
+    """The lower name where there is one. A month takes the year that stands over it."""
+    names, group = [], ""
+    for over, name in zip(upper, lower):
+        group = over or group
+        dated = re.fullmatch(_YEAR, group) and re.fullmatch(r"\d{1,2}(?:月份?)?|[A-Za-z]{3}", name)
+        names.append(f"{group[:4]}-{name}" if dated else name or over)
+    return names
 
 
 def _refuse_shifted(sheet: Sheet, body: pd.DataFrame, names: list[str]) -> None:
@@ -138,27 +178,13 @@ def _unmerge(body: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
     return body
 
 
-def _not_data(body: pd.DataFrame, names: list[str]) -> list[tuple[pd.Index, str]]:
-    """Rows below the header that are not records, with the reason."""
-    if body.empty:
-        return []
-    first = body.iloc[:, 0]
-    for i in range(1, min(3, len(names))):
-        first = first.where(first != "", body.iloc[:, i])
-    totals = first.str.fullmatch(_TOTAL) | body.iloc[:, -1].str.fullmatch(r"(?i)totals?|[合总小]计")
-    again = body[first == next((name for name in names[:3] if name), "\n")]
-    repeated = again.index[(again == np.array(names)).mean(axis=1) > 0.5]
-    alone = (body != "").sum(axis=1) == 1 if len(names) > 1 else first.str.startswith("```")
-    notes = body.index[alone & first.str.fullmatch(_NOTE)]
-    units = body.iloc[0].tolist()
-    is_units = len(body) > 1 and len(names) > 1 and all(re.fullmatch(_UNIT, cell) for cell in units)
-    is_units = is_units and any(unit and not is_words([cell]) for unit, cell in zip(units, body.iloc[1]))
-    return [
-        (body.index[: int(is_units)], "units"),
-        (repeated, "the header again"),
-        (body.index[totals], "a totals row"),
-        (notes, "a note"),
-    ]
+def _exported_from(part: _Part, parts: list[_Part]) -> Sheet | None:
+    """For a text file, the sheet with the same headers and as many rows in the workbook of the same name."""
+    for other in () if part.sheet.name else parts:
+        same_name = other.sheet.name and other.sheet.file.rsplit(".", 1)[0] == part.sheet.file.rsplit(".", 1)[0]
+        if same_name and other.keys == part.keys and len(other.body) == len(part.body):
+            return other.sheet
+    return None
 
 
 def _belongs(part: _Part, main: _Part, needed: list[str]) -> bool:
@@ -175,11 +201,7 @@ def _check_roles(part: _Part, needed: list[str], chosen: Mapping[str, str]) -> N
             raise missing_role(part.sheet, role, list(part.body), chosen.get(role))
     for role, headers in part.matches.items():
         if len(headers) > 1:
-            options = " or ".join(override(role, header) for header in headers)
-            found = ", ".join(part.body.columns[:40])
-            raise InputError(
-                f"{part.sheet}: more than one column could be the {role}. Its headers are: {found}. Add {options}"
-            )
+            raise ambiguous_role(part.sheet, role, list(part.body), headers)
 
 
 def _join(parts: list[_Part], main: _Part, ledger: Ledger, dayfirst: bool | None, decimal: str | None) -> Table:

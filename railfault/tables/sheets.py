@@ -99,6 +99,8 @@ def _delimited(path: Path, file: str) -> Sheet:
         _refuse_above(max(map(len, rows)) * (len(cells) + len(rows)), file)
         odd = pd.DataFrame(rows, index=list(ragged), dtype="str").rename(columns=str)
         cells = pd.concat([cells, odd]).sort_index().astype("str").fillna("")
+    if '="' in text:  # exports write ="007" to make Excel keep the zeros
+        cells = cells.apply(lambda column: column.str.replace(r'^="([^"]*)"$', r"\1", regex=True))
     cells = _tidy(cells)
     if '"' in text:
         _refuse_open_quote(cells, separator, width, file)

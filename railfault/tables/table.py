@@ -13,9 +13,11 @@ import pyarrow.compute as pc
 
 from railfault import InputError
 from railfault.tables import values
-from railfault.tables.headers import missing_role
+from railfault.tables.headers import is_row_number, missing_role
 from railfault.tables.ledger import Ledger
 from railfault.tables.sheets import Sheet
+
+_PLAIN = r"-?[0-9]{1,99}(?:\.[0-9]*)?(?:[eE][-+]?[0-9]{1,2})?"  # \d would match full-width digits too
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,46 @@ class Table:
         """The cells as typed, stripped; "" where empty."""
         return self.cells[self.header(column)]
 
+    def with_text(self, column: str, cells: pd.Series) -> "Table":
+        """The table with other text in one column, to be converted with the usual messages."""
+        return replace(self, cells=self.cells.assign(**{self.header(column): cells}))
+
+    def filled_down(self, *roles: str) -> "Table":
+        """The table with these roles' values on every row, where they are written only when they change.
+
+        Merged cells look like that once saved as CSV. A column with a few gaps, or with repeats, is left as it is.
+        """
+        table = self
+        for role in filter(self.__contains__, roles):
+            cells = self.text(role)
+            written = cells[cells != ""]
+            if cells.iloc[0] and 1 < len(written) <= 0.6 * len(cells) and (written != written.shift()).all():
+                filled = written.reindex(cells.index).groupby(self.origin.sheet).ffill().fillna("")
+                table, header = table.with_text(role, filled), self.header(role)
+                self.ledger.note(f"{self.sheets[0].file}: an empty cell under {header} repeats the one above.")
+        return table
+
+    def without_copies(self, *keys: pd.Series) -> "Table":
+        """The table without each sheet or file whose every row is in one other, row numbers aside.
+
+        That is a copy, or a month beside the whole year. Rows also differ if they do in one of `keys`.
+        """
+        headers = [header for header in self.cells if not (is_row_number(header) and self.is_numeric(header))]
+        if len(self.sheets) == 1 or not headers:
+            return self
+        own = pd.concat([self.cells[headers], *(key[self.cells.index] for key in keys)], axis=1, ignore_index=True)
+        rows = own.groupby(list(own), sort=False, dropna=False).ngroup()
+        sheets = {position: set(each) for position, each in rows.groupby(self.origin.sheet)}
+        table = self
+        kept: list[Any] = []
+        for position in sorted(sheets, key=lambda position: -len(sheets[position])):
+            whole = next((other for other in kept if sheets[position] <= sheets[other]), None)
+            if whole is None:
+                kept.append(position)
+            else:
+                table = table.drop(table.origin.sheet == position, f"a copy of rows in {self.sheets[whole]}")
+        return table
+
     def labels(self, column: str) -> pd.Series:
         """Names or identifiers. Spellings that differ only in width, case or spacing become the commonest of them."""
         spelling: dict[str, str] = {}
@@ -95,6 +137,12 @@ class Table:
             first = cells.index[rows[~pd.Series(codes).duplicated()]]  # where each text is first seen, for messages
             dates[rows] = self._distinct_dates(column, pd.Series(texts, first)).to_numpy()[codes]
         return pd.Series(dates, cells.index)
+
+    def header_dates(self, headers: list[str]) -> pd.Series:
+        """The dates that these headers are, read as one column would be."""
+        row = pd.DataFrame({"sheet": 0, "row": "of the header"}, range(len(headers)))
+        cells = pd.DataFrame({"heading": pd.Series(headers, dtype="str")})
+        return replace(self, cells=cells, origin=row).dates("heading")
 
     def _distinct_dates(self, column: str, texts: pd.Series) -> pd.Series:
         iso = texts.where(texts.str.fullmatch(r"(?:19|20)\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?"))
@@ -145,7 +193,7 @@ class Table:
         cells = self.text(column)
         marks = np.array([sheet.decimal or "" for sheet in self.sheets])[self.origin.sheet]
         # Arrow converts plain numbers at once, and only the rest are looked at one by one.
-        plain = cells.str.fullmatch(r"-?\d{1,99}(?:\.\d*)?(?:[eE][-+]?\d\d?)?").to_numpy() & (marks != ",")
+        plain = cells.str.fullmatch(_PLAIN).to_numpy() & (marks != ",")
         result = pc.cast(pc.if_else(plain, pa.array(cells), None), pa.float64()).to_numpy(zero_copy_only=False).copy()
         for mark in np.unique(marks[~plain]):
             rest = ~plain & (marks == mark)

@@ -29,7 +29,8 @@ _BLANK = {
 _YES = {"1", "1.0", "y", "yes", "true", "t", "x", "是", "有", "√", "✓", "✔"}
 _NO = {"0", "0.0", "n", "no", "false", "f", "否", "无", "×", "✗", "-", ""}
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-TIME = r"(?i)[\sT]*(?:[上下]午\s*)?\d{1,2}[:：时]\d{1,2}[\d:：.分秒]*\s*(?:[ap]m)?\s*(?:z|utc|[-+]\d\d:?\d\d)?$"
+EITHER_MARK = 'could be a decimal or thousands. Give the decimal mark: "data.decimal=," or data.decimal=.'
+TIME = r"(?i)[\sT]*(?:[上下]午\s*)?\d{1,2}[:：时点]\d{1,2}[\d:：.分秒]*\s*(?:[ap]m)?\s*(?:z|utc|[-+]\d\d:?\d\d)?$"
 
 
 def _plain(text: str) -> str:
@@ -50,9 +51,7 @@ def number(text: str, decimal: str | None) -> float:
     text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)
     if re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", text):
         if decimal is None and "," in text:
-            raise ValueError(
-                'could be a decimal or thousands. Give the decimal mark: "data.decimal=," or data.decimal=.'
-            )
+            raise ValueError(EITHER_MARK)
         text = text.replace("." if decimal == "," else ",", "")
     elif re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text):
         text = text.replace(",", "")
@@ -119,7 +118,8 @@ def _parts(text: str, dayfirst: bool | None) -> tuple[int, int, int]:
     if parts := re.fullmatch(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d\d)", text):
         first, second, year = map(int, parts.groups())
         if dayfirst is None and not (first == second and year > 99):
-            raise ValueError("has day and month either way round. Add data.dayfirst=true or data.dayfirst=false")
+            hint = "" if year > 99 else ". If it starts with its year, write the year in full instead"
+            raise ValueError(f"has day and month either way round. Add data.dayfirst=true or data.dayfirst=false{hint}")
         return (year, second, first) if dayfirst else (year, first, second)
     words, numbers = re.findall(r"[a-z]{3,}", text), [int(digits) for digits in re.findall(r"\d+", text)]
     if len(words) == 1 and words[0][:3] in _MONTHS and len(numbers) in (1, 2):
@@ -130,7 +130,7 @@ def _parts(text: str, dayfirst: bool | None) -> tuple[int, int, int]:
 
 def seconds_of_day(text: str) -> float:
     """The clock time that `TIME` matches, as written: a time zone is not applied."""
-    if not (parts := re.search(r"(\d+)[:时](\d+)(?:[:分](\d+(?:\.\d+)?))?", text := _plain(text))):
+    if not (parts := re.search(r"(\d+)[:时点](\d+)(?:[:分](\d+(?:\.\d+)?))?", text := _plain(text))):
         return 0
     hour = int(parts[1])
     if half := re.search(r"[ap]m|[上下]午", text):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -28,7 +28,7 @@ ROLES = {
         "label, cause, root cause, fault cause, failure cause, cause code, fault type, failure type, fault class,"
         "fault category, 故障原因, 故障类型, 故障类别, 故障分类, 原因, 原因分类, 原因类别, 标签"
         "> class, category, failure mode, failed unit, faulty unit, 类别, 分类, 故障模块, 故障单元, 故障部件,"
-        "故障设备, 故障部位 > reason, type, fault, component, 类型, 原因分析",
+        "故障设备, 故障部位 > reason, type, fault, component, 类型, 原因分析, 故障原因分析",
         required=True,
     ),
     "diagnosis": Role(""),
@@ -101,7 +101,7 @@ def read_records(
         columns["symptom"] = ""
     ledger = ledger or Ledger(warn=True)
     options: dict[str, Any] = {"ledger": ledger, "dayfirst": dayfirst, "decimal": decimal}
-    table = read_table(path, ROLES, columns, **options)
+    table = read_table(path, ROLES, columns, **options).without_copies()
     words = _words_header(table)
     ledger.notes.append(f"The words come from column {words}, and the causes from {table.header('label')}.")
     wordings = _wordings(table)
@@ -135,7 +135,7 @@ def _words_header(table: Table) -> str:
 def _wordings(table: Table) -> pd.Series:
     """The causes without closing punctuation. A dash, slash or question mark stands for a blank."""
     causes = table.text("label").str.replace(r"^[-—–/?？]+$|[.。,，;；\s]+$", "", regex=True)
-    return replace(table, cells=table.cells.assign(**{table.header("label"): causes})).labels("label").replace("", None)
+    return table.with_text("label", causes).labels("label").replace("", None)
 
 
 def _frame(table: Table, words: str) -> pd.DataFrame:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -71,11 +70,6 @@ _POST = r"[A-Za-z]{0,3}\d+\+\d+(?:\.\d+)?"
 _RANGE = r"(?<=\d)\s*(?:[~～—–至-]+|to)\s*(?=[A-Za-z]*\d+[+.,]\d)"
 
 
-def with_cells(table: Table, column: str, cells: pd.Series) -> Table:
-    """The table with other text in one column, to be converted with the usual messages."""
-    return replace(table, cells=table.cells.assign(**{table.header(column): cells}))
-
-
 def places(table: Table) -> pd.DataFrame:
     """Where each row is: `segment`, `line`, `mileage` and `end` in km, as far as the table says."""
     where = pd.DataFrame(index=table.cells.index)
@@ -112,7 +106,7 @@ def _stretch(table: Table, column: str) -> dict[str, pd.Series]:
     cells = table.text(column)
     if "end" not in table and re.search(_RANGE, " | ".join(cells.head(50))):
         halves = cells.str.split(_RANGE, n=1, expand=True, regex=True).fillna("")
-        ends = [_kilometres(with_cells(table, column, halves[i].astype("str")), column) for i in (0, 1)]
+        ends = [_kilometres(table.with_text(column, halves[i].astype("str")), column) for i in (0, 1)]
     else:
         ends = [_kilometres(table, name) for name in (column, "end") if name == column or name in table]
     if "metres" in table:
@@ -171,4 +165,4 @@ def _cleaned(table: Table, role: str, words: Mapping[str, str]) -> pd.Series:
     for pattern, number in words.items():
         spelt = {cell: re.sub(pattern, number, text) for cell, text in spelt.items()}
     kept = {cell: text if re.fullmatch(r"[-+\d.,\s]*", text) else cell for cell, text in spelt.items()}
-    return with_cells(table, role, table.text(role).map(kept).astype("str")).numbers(role)
+    return table.with_text(role, table.text(role).map(kept).astype("str")).numbers(role)

@@ -12,7 +12,7 @@ import pandas as pd
 from railfault import InputError
 from railfault.files import short_names
 from railfault.tables import Ledger, Paths, Table, find_files, read_table, values
-from railfault.tables.headers import find_header, fold, override
+from railfault.tables.headers import find_header, fold, override, usual_headers_only
 from railfault.tables.sheets import SUFFIXES
 from railfault.track.columns import PLACE, PROPERTIES, ROLES, WORK_DATE, places, properties
 from railfault.track.geometry import CHANNELS, UNIT_METRES, chainage, tqi
@@ -56,11 +56,13 @@ def read(
         parts.append(_readings(open_table(file, ROLES, columns, names=[name]), covariates))
         check_size(sum(map(len, parts)))
     rows = _one_per_date(_named(pd.concat(parts, ignore_index=True), ledger), ledger)
-    for file in registers[0]:
-        table = open_table(file, PLACE | PROPERTIES)
-        rows = add_attributes(rows, table, _covariates(table.others, covariates))
-    if registers[1]:
-        rows = add_maintenance(rows, [open_table(file, PLACE | {"date": WORK_DATE}) for file in registers[1]])
+    with usual_headers_only(ROLES | {"date": WORK_DATE}, instead={"segment": "mileage"}):
+        for file in registers[0]:
+            table = open_table(file, PLACE | PROPERTIES).filled_down("route", "line")
+            rows = add_attributes(rows, table, _covariates(table.others, covariates))
+        if registers[1]:
+            logs = [open_table(file, PLACE | {"date": WORK_DATE}) for file in registers[1]]
+            rows = add_maintenance(rows, [log.filled_down("route", "line", "date") for log in logs])
     own = [name for name in rows if name not in {*ROLES, *_ORIGIN, "maintained_after"}]
     if absent := [name for name in covariates or [] if not find_header(str(name), own)]:
         raise InputError(f"data.covariates names {absent[0]!r}, which is not among the files' other columns.")
@@ -78,6 +80,7 @@ def _covariates(headers: list[str], chosen: Sequence[str] | None) -> list[str]:
 
 def _readings(table: Table, covariates: Sequence[str] | None) -> pd.DataFrame:
     """One file's readings, in whichever shape it has them."""
+    table = table.filled_down("route", "line", "date")
     dated = {} if "date" in table else {h: day for h in table.others if (day := _date_in(h, table, whole=True))}
     if not dated and "value" not in table:
         missing = [name for name in CHANNELS if name not in table]

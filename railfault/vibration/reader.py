@@ -97,7 +97,7 @@ def _sources(path: Paths, chosen: dict[str, str], points: int, labelled: bool, *
         yield array_source(file, names[file], chosen, points)
     if tables:
         table = read_table(tables, ROLES, chosen, headerless=True, names=[names[file] for file in tables], **options)
-        yield from table_sources(table, points, labelled)
+        yield from table_sources(table.filled_down("recording", "state", "cycle"), points, labelled)
 
 
 class _Account:

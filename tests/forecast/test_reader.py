@@ -79,6 +79,7 @@ def test_rates_without_a_fleet_get_no_spares(read):
     ("text", "message"),
     [
         ("month,failures\n2017-01,1\n2017-02,-2\n", "row 3, column failures: '-2' is negative"),
+        ("month;failures\n2017-01;980\n2017-02;1.275\n", "row 3.*decimal or thousands"),
         ("when,gate\nx,1\n", "data.columns.date="),
         (log([*pd.date_range("2017-01-01", periods=60), pd.Timestamp("2071-01-05")]), "row 62.*years from"),
     ],
@@ -91,3 +92,50 @@ def test_bad_files_name_the_cause(read, text, message):
 def test_the_simulated_log_reads_back_as_the_simulated_counts(read):
     counts = read(forecast.simulate_log(gates=2000).to_csv(index=False), keep_part_months=True).counts
     assert counts.equals(forecast.simulate(gates=2000))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"f": "部件,2016年,,2017年\n,11月,12月,1月\na,1,2,3\nb,1,5,6\n"},
+        {"f": "年份,部件,1月,11月,12月\n2016,a,,1,2\n,b,,1,5\n2017,a,3,,\n,b,6,,\n"},
+        {"f": "月份,部件,故障次数\n2016-11,a,1\n,b,1\n2016-12,a,2\n,b,5\n2017-01,a,3\n,b,6\n"},
+        {"f": "#,Month,a,b\n1,Nov-16,1,1\n2,Dec-16,2,5\n3,Jan-17,3,6\n"},
+        {"f": "part,01/11/2016,01/12/2016,31/01/2017\na,1,2,3\nb,1,5,6\n"},
+        {"2016": "part,Nov,December\na,1,2\nb,1,5\n", "2017": "part,Jan\na,3\nb,6\n"},
+        {"x": "part,2016-11,2016-12\na,1,2\nb,1,5\n", "y": "part,2017-01\na,3\nb,6\n"},
+        {"2016年": "月份,a,b\n十一月,1,1\n12月,2,5\n", "2017年": "月份,a,b\n1月,3,6\n"},
+        {
+            "2016年11月": "部件,故障次数\na,1\nb,1\n",
+            "2016-12": "部件,故障次数\na,2\nb,5\n",
+            "201701": "部件,故障次数\na,3\nb,6\n",
+        },
+        {
+            "east": "month,a,b\n2016-11,1,0\n2016-12,1,2\n2017-01,1,3\n",
+            "west": "month,a,b\n2016-11,0,1\n2016-12,1,3\n2017-01,2,3\n",
+            "Summary": "month,a,b\n2016-11,1,1\n2016-12,2,5\n2017-01,3,6\n",
+        },
+    ],
+)
+def test_years_and_months_that_stand_elsewhere(tmp_path, files):
+    for name, text in files.items():
+        (tmp_path / f"{name}.csv").write_text(text, encoding="utf-8")
+    assert forecast.read(tmp_path).loc["2016-11":].to_dict("list") == {"a": [1, 2, 3], "b": [1, 5, 6]}
+
+
+def test_a_copy_of_a_log_of_bare_dates_counts_once(tmp_path):
+    for name in ("log.csv", "log - Copy.csv"):
+        (tmp_path / name).write_text("date\n2017-01-15\n2017-01-15\n2017-02-15\n", encoding="utf-8")
+    assert forecast.read(tmp_path).failures.tolist() == [2, 1]
+
+
+def test_a_month_without_a_year_and_a_fleet_file_say_what_to_write(read, tmp_path):
+    with pytest.raises(InputError, match="has no year"):
+        read("part,1月,2月\na,1,2\n")
+    (tmp_path / "fleet.csv").write_text("month,how many\n2017-01,5\n", encoding="utf-8")
+    with pytest.raises(InputError, match="head exactly one column fleet or 在役数量"):
+        read("month,failures\n2017-01,5\n", fleet=str(tmp_path / "fleet.csv"))
+
+
+def test_full_width_counts(read):
+    assert read("month,failures\n2017-01,１２\n2017-02,３\n").counts.failures.tolist() == [12, 3]

@@ -105,3 +105,10 @@ def test_work_list_keeps_ids_with_their_advice():
     found = pd.DataFrame({"diagnosis": ["none", "A", "A"], "unknown": ["no", "no", "yes"], "P(A)": [0.1, 0.9, 0.6]})
     listed = advice.work_list(pd.DataFrame({"diagnosis": list("xyz")}), found)
     assert listed[["diagnosis (yours)", "P(A)"]].to_numpy().tolist() == [["z", 0.6], ["y", 0.9], ["x", 0.1]]
+
+
+def test_a_capital_t_is_a_reading_a_locomotive_is_not_and_a_copy_counts_once(tmp_path):
+    for name in ("a.csv", "a - Copy.csv"):
+        (tmp_path / name).write_text("机车号,T,P,faults\n11,80,2,leak\n12,81,3,none\n", encoding="utf-8")
+    cases = read(tmp_path)
+    assert (cases.X.tolist(), cases.groups.tolist()) == ([[80, 2], [81, 3]], ["11", "12"])

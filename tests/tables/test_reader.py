@@ -77,6 +77,7 @@ def test_date_spellings(save, text):
         ("5/24/2017 1:05 PM", "2017-05-24 13:05"),
         ("2017年5月24日 下午1时05分", "2017-05-24 13:05"),
         ("42879.5", "2017-05-24 12:00"),
+        ("2017年5月24日8点30", "2017-05-24 08:30"),
     ],
 )
 def test_months_and_times(save, text, expected):
@@ -183,3 +184,81 @@ def test_a_file_that_is_no_table_gets_a_message(tmp_path):
     (tmp_path / "broken.xlsx").write_bytes(b"PK\3\4 cut short")
     with pytest.raises(InputError, match=r"broken\.xlsx cannot be read"):
         rows(tmp_path / "broken.xlsx")
+
+
+def workbook(path, sheets, merged=()):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, body in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in body:
+            sheet.append(row)
+    for cells in merged:
+        book.worksheets[0].merge_cells(cells)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("text", "row", "reason"),
+    [
+        (CLEAN + "制表人：张三,,审核：李四\n", 5, "a signature"),
+        (CLEAN + "制表,张三,\n", 5, "a signature"),
+        (CLEAN + "Prepared by J. Smith\n", 5, "a signature"),
+        (CLEAN + "Page 1 of 1\n", 5, "a note"),
+        (CLEAN + "共3条记录\n", 5, "a note"),
+        (CLEAN + ",,1233.75\n", 5, "a totals row"),
+        (CLEAN.replace("2017-07", "2017年7月\n2017-07"), 4, "a heading"),
+        ("台账\n" + CLEAN.replace("2017-07", "台账\n2017-07"), 5, "the title again"),
+        (
+            "".join(f"{i or '序号'},{line}\n" for i, line in enumerate([*CLEAN.splitlines(), ",,"])),
+            5,
+            "nothing but a row number",
+        ),
+    ],
+)
+def test_rows_that_are_no_records_are_left_out_by_name(save, text, row, reason):
+    ledger = Ledger()
+    assert rows(save(text), ledger=ledger) == ROWS
+    assert ledger.left_out[["row", "reason"]].values.tolist()[-1] == [row, reason]
+
+
+@pytest.mark.parametrize("last", [",,1233", "Checked on site and found loose,a,1"])
+def test_a_last_record_that_resembles_a_footer_stays(save, last):
+    assert len(read_table(save(CLEAN + last), ROLES)) == 4
+
+
+def test_headers_two_rows_high(tmp_path, save):
+    tall = workbook(tmp_path / "a.xlsx", {"a": [["日期", "设备", "数值"], [], *ROWS]}, ["A1:A2", "B1:B2", "C1:C2"])
+    grouped = workbook(
+        tmp_path / "b.xlsx", {"a": [["日期", "记录"], [None, "设备", "数值"], *ROWS]}, ["A1:A2", "B1:C1"]
+    )
+    assert rows(tall) == rows(grouped) == rows(save(CLEAN.replace("日期,", "日期,记录,\n,"))) == ROWS
+
+
+def test_zeros_that_an_export_guards_with_a_formula(save):
+    assert rows(save(CLEAN.replace("007", '="007"'))) == ROWS
+
+
+def test_a_long_summary_does_not_displace_short_months(tmp_path):
+    months = {f"{i}月": [["日期", "设备", "数值"], row] for i, row in enumerate(ROWS)}
+    path = workbook(tmp_path / "a.xlsx", {"汇总": [["日期", "次数"], ["2017-05", 1], ["2017-06", 1]], **months})
+    assert rows(path) == ROWS
+
+
+def test_copies_count_once_but_sheets_that_share_a_row_both_stay(tmp_path, save):
+    def sheet(body):
+        return [["序号", "日期", "设备", "数值"], *([i + 1, *row] for i, row in enumerate(body))]
+
+    copies = workbook(tmp_path / "a.xlsx", {"七月": sheet(ROWS[2:]), "全年": sheet(ROWS), "全年 (2)": sheet(ROWS)})
+    assert read_table(copies, ROLES).without_copies().where.sheet.tolist() == ["全年"] * 3
+    shared = workbook(tmp_path / "b.xlsx", {"a": sheet(ROWS[:2]), "b": sheet(ROWS[1:])})
+    assert len(read_table(shared, ROLES).without_copies()) == 4
+    original = workbook(tmp_path / "c.xlsx", {"a": [["日期", "设备", "数值"], *ROWS]})
+    assert rows([save(CLEAN, name="c.csv"), original]) == ROWS
+
+
+@pytest.mark.parametrize(("units", "expected"), [("a--b-", "aaabb"), ("a--a-", "a--a-"), ("abc-d", "abc-d")])
+def test_only_a_value_written_when_it_changes_is_carried_down(save, units, expected):
+    text = "date,unit\n" + "".join(f"2017-05-24,{unit.strip('-')}\n" for unit in units)
+    assert "".join(read_table(save(text), ROLES).filled_down("unit").text("unit").replace("", "-")) == expected

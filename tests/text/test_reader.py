@@ -106,3 +106,9 @@ def test_public_sets_account_for_every_row(public_data, name, sizes):
 def test_closing_punctuation_makes_no_new_cause_and_a_dash_is_blank(write):
     labels = read(write("text,cause\na,BTM\nb,BTM。\nc,btm.\nd,—\ne,/\nf,C++\n")).label
     assert labels.fillna("open").tolist() == ["BTM", "BTM", "BTM", "open", "open", "C++"]
+
+
+def test_a_copied_file_counts_once(tmp_path):
+    for name in ("a.csv", "a - 副本.csv"):
+        (tmp_path / name).write_text("故障现象,故障原因分析\n紧制,BTM\n紧制,BTM\n脱机,ATP\n", encoding="utf-8")
+    assert read(tmp_path).label.tolist() == ["BTM", "BTM", "ATP"]

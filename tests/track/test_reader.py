@@ -155,3 +155,14 @@ def test_summaries_beside_a_column_per_date_are_no_covariates(write):
     path = write("里程,工区,2024-03-15,2024-05-17,最大值,是否超限,是否维修\n1.2,东,9,16,16,是,是\n")
     assert list(track.read(path)) == ["segment", "date", "value", "mileage", "工区"]
     assert "最大值" in track.read(path, covariates=["最大值"])
+
+
+def test_a_track_written_once_and_a_log_with_an_unknown_header(tmp_path):
+    path, log = tmp_path / "tqi.csv", tmp_path / "work.csv"
+    path.write_text(
+        "行别,里程,2024-01-15,2024-03-15\n上行,1.0,8,9\n,1.2,8,9\n下行,1.0,7,8\n,1.2,7,8\n", encoding="utf-8"
+    )
+    assert track.read(path).groupby("line").value.sum().to_dict() == {"上行": 34, "下行": 30}
+    log.write_text("里程,天窗\n1.0,2024-02-01\n", encoding="utf-8")
+    with pytest.raises(InputError, match=r"里程, 天窗.*head exactly one column work date or 维修日期\.$"):
+        track.read(path, maintenance=log)

@@ -241,3 +241,10 @@ def test_a_stray_state_in_a_recording_costs_only_its_cycle(tmp_path):
     data, ledger = read(csv(tmp_path, LONG.assign(state=["normal."] + ["normal"] * 382 + ["nromal"])))
     same(data, CYCLES[:5])
     assert ledger.left_out.iloc[-1].tolist()[2:] == [385, "shorter than one working cycle"]
+
+
+def test_a_state_written_only_when_it_changes(tmp_path):
+    states = {0: "正常", 300: "失火"}
+    lines = [f"{np.sin(i):.3f},{states.get(i, '')}" for i in range(600)]
+    (tmp_path / "a.csv").write_text("\n".join(["振动,状态", *lines]), encoding="utf-8")
+    assert vibration.read(tmp_path / "a.csv", sample_rate=1000, rpm=1200).y.tolist() == [0, 0, 0, 1, 1, 1]
