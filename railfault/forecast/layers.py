@@ -1,5 +1,6 @@
 """Table 3's network as TensorFlow operations, with Keras's weight layout, initial values and defaults."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import islice
@@ -55,12 +56,12 @@ class Architecture:
 
     def forward(self, weights: list[Any], state: list[Any], x: Any, seed: Any = None) -> tuple[Any, list[Any]]:
         """One output per window of `x` (windows × months × channels). A `seed` means that this is a training step."""
-        take = partial(islice, iter(weights))
+        take: Callable[[int], Any] = partial(islice, iter(weights))
         steps = tf.unstack(x, self.window, axis=1)  # between layers, a matrix of windows × features for each step
         for i in range(self.depth):
             x, length = self._convolve(steps, *take(2))
             if i == 0:
-                x, state = self._normalise(x, state, *take(2), seed)
+                x, state = self._normalise(x, state, seed, *take(2))
             steps = tf.split(ACTIVATIONS[self.activation](x), length)
         for _ in range(self.lstm_layers):  # Table 3's MaxPooling1D(1) would come first, and changes nothing
             steps = self._lstm(steps, *take(3))
@@ -91,7 +92,7 @@ class Architecture:
         patches = tf.concat([tf.concat(steps[t : t + self.kernel_size], 1) for t in starts], 0)
         return tf.nn.bias_add(patches @ kernel, bias), len(starts)
 
-    def _normalise(self, x: Any, state: list[Any], scale: Any, shift: Any, seed: Any) -> tuple[Any, list[Any]]:
+    def _normalise(self, x: Any, state: list[Any], seed: Any, scale: Any, shift: Any) -> tuple[Any, list[Any]]:
         """Dropout, then batch normalisation."""
         if seed is None:
             return tf.nn.batch_normalization(x, *state, shift, scale, _EPSILON), state

@@ -190,12 +190,14 @@ class Run:
 def _standing(board: Scoreboard) -> dict[str, Any]:
     """The board's figures, and a sentence on where the recommended model stands."""
     ours, paper, peer = board.best("recommended"), board.best("paper"), board.best("peer", "naive")
-    named = {"recommended": ours, f"the paper's {paper}": paper, f"best peer ({peer})": peer}
+    rival = "naive answer" if peer and board.roles[peer] == "naive" else "best peer"
+    named = {"recommended": ours, f"the paper's {paper}": paper, f"{rival} ({peer})": peer}
+    named |= {f"yours ({model})": model for model, role in board.roles.items() if role == "extra"}
     errors = ", ".join(f"{label} {board.metrics[model]['error']:.3f}" for label, model in named.items() if model)
     standing: dict[str, Any] = {"error": board.error_name, "headline": f"Error ({board.error_name}): {errors}."}
     if ours and peer:
         difference = board.compare(ours, peer)
         standing["against best peer"] = {"peer": peer, "verdict": difference.phrase, **difference._asdict()}
-        told = f"The recommended model is {difference.phrase} that peer."
+        told = f"The recommended model is {difference.phrase} the {rival}."
         standing["headline"] += " The test is too small to compare them." if pd.isna(difference.low) else f" {told}"
     return standing | {"models": board.table().to_dict("index")}

@@ -67,7 +67,7 @@ def test_a_users_file_gets_a_short_report_in_which_their_text_stays_text(railfau
     assert "<math" not in html
     assert "<td>15</td><td>a totals row</td>" in html
     assert set(pd.read_csv(run / "predictions.csv").series) == {f"'{label}"}
-    assert set(pd.read_excel(run / "predictions.xlsx", engine="calamine")["序列"]) == {label}
+    assert set(pd.read_excel(run / "predictions.xlsx", engine="openpyxl")["序列"]) == {label}
     assert (railfault.folder / "results/local/.gitignore").read_text() == "*\n"
     assert source.read_bytes() == raw
     (run / "predictions.csv").write_text("my notes")
@@ -81,7 +81,7 @@ def test_each_example_file_gives_a_list_to_act_on(railfault, study):
     railfault(*arguments)
     (run,) = railfault.runs()
     assert (
-        len(pd.read_excel(run / "predictions.xlsx", engine="calamine")) == len(pd.read_csv(run / "predictions.csv")) > 0
+        len(pd.read_excel(run / "predictions.xlsx", engine="openpyxl")) == len(pd.read_csv(run / "predictions.csv")) > 0
     )
     metrics = json.loads((run / "metrics.json").read_bytes())
     assert metrics["kind"] == "own"
