@@ -54,6 +54,11 @@ def _verdicts(runs: Runs) -> str:
     return _table([*headers, "Recommended", "Against that peer"], rows)
 
 
+def _caveats(runs: Runs) -> str:
+    about = {metrics["data"]: settings.conf("data", metrics["data"]).get("public", {}) for metrics in runs.values()}
+    return "\n".join(f"- `{name}` {public['caveat']}" for name, public in about.items() if "caveat" in public)
+
+
 def _exhibits(runs: Runs) -> str:
     rows = []
     for folder, metrics in runs.items():
@@ -89,6 +94,7 @@ def readme(results: Path) -> str:
         f"The figures are errors, so lower is better: {errors}. The last column is a paired 95% bootstrap interval's "
         "verdict. A claim that does not hold either fails or cannot be told from these data; `tables/claims.csv` in "
         "each run's folder gives the evidence.",
+        _caveats(runs),
         "## The papers' tables and figures",
         "All are computed or redrawn here, on simulated data. Where our copy of a paper has lost the original, ours "
         "follows what the paper's text says about it.",
@@ -97,7 +103,7 @@ def readme(results: Path) -> str:
         _table(["Experiment", "Question"], others),
         "`railfault experiment=all` writes this folder. `railfault book` makes `index.html` from it, to read offline.",
     ]
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def build_index(results: Path) -> Path:

@@ -1,0 +1,83 @@
+config:
+  study: multifault
+  seed: 0
+  data:
+    name: hydraulic
+    path: null
+    dayfirst: null
+    decimal: null
+    new: null
+    symptoms: null
+    faults: null
+    parameters: null
+    columns:
+      case: null
+      step: null
+      date: null
+      group: null
+      faults: null
+    simulate:
+      cases: 897
+      steps: 12
+      noise: 0.02
+  model:
+    predict_with: recommended
+    extra: {}
+    hidden: 8
+    epochs: 60
+    batch_size: 32
+    learning_rate: 0.01
+    max_steps: 20
+    C: 10.0
+    gamma: null
+    rule: half_sum
+    cv: 3
+    recommended:
+      trees: 100
+      epochs: 100
+      cv: 4
+      false_alarms: 0.05
+  evaluation:
+    folds: 5
+    split: groups
+    max_cases: 3000
+    baseline_cases: 500
+data:
+  name: hydraulic
+  kind: public
+  hash: ca878584b856ec6349ee26e97f87123610f81b833342ee599e2cf293d60ce813
+versions:
+  c50py: 0.5.2
+  chardet: 7.8.0
+  clarabel: 0.11.1
+  filelock: 4.7.0
+  hydra-core: 1.3.8
+  hydra-joblib-launcher: 1.2.0
+  hydra-submitit-launcher: 1.2.0
+  ipykernel: 7.4.0
+  jieba: 0.42.1
+  jsonschema: 4.26.0
+  jupyterlab: 4.7.0
+  latex2mathml: 3.81.1
+  markdown-it-py: 4.4.0
+  matplotlib: 3.11.2
+  mdit-py-plugins: 0.8.0
+  nbgrader: 0.9.6
+  noto-cjk-sans-otc: 0.0.1
+  numba: 0.68.1
+  numpy: 2.4.6
+  opencc: 1.4.2
+  pandas: 3.1.2
+  papermill: 2.7.0
+  pooch: 1.9.0
+  psutil: 7.2.2
+  pyarrow: 27.0.0
+  pyod: 3.6.10
+  python-calamine: 0.12.0
+  pywavelets: 1.9.0
+  railfault: 0.1.0
+  scikit-learn: 1.9.1
+  scipy: 1.17.1
+  statsmodels: 0.15.0
+  tensorflow-cpu: 2.22.1
+  xlsxwriter: 3.3.8
