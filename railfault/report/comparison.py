@@ -65,7 +65,7 @@ def _panel(axes: Any, runs: pd.DataFrame, key: str) -> None:
         x = np.arange(len(levels)) + 0.3 * (i + 0.5 - len(models) / 2) / len(models)
         style = {"color": COLOURS[role], "linestyle": LINES[place % len(LINES)], "marker": "os^Dv<"[place % 6]}
         axes.errorbar(x, error, np.abs([error - low, high - error]), elinewidth=0.6, label=model, **style)
-    labels = [f"{level:g}" if numeric else str(level)[-16:] for level in levels]
+    labels = [f"{level:g}" if numeric else str(level)[-24:].replace("+", "\n") for level in levels]
     step = -(-len(levels) // 8)
     axes.set(xticks=range(0, len(levels), step), xticklabels=labels[::step], xlabel=key, xlim=(-0.5, len(levels) - 0.5))
     axes.set_ylabel(runs["error is"].iloc[0], size=8, wrap=True)

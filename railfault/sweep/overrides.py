@@ -1,6 +1,7 @@
 """The command line and the experiment files, as grids: each key with the values that it takes."""
 
 import re
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -72,8 +73,8 @@ def experiment_file(name: str) -> Path:
 
 def question(path: Path) -> str:
     """What an experiment asks: its first comment."""
-    comment = re.match(r"(?:# @package.*\n)?#(.*)", path.read_text(encoding="utf-8-sig"))
-    return comment[1].strip() if comment else ""
+    lines = takewhile(lambda line: line.startswith("#"), path.read_text(encoding="utf-8-sig").splitlines())
+    return " ".join(line.lstrip("# ") for line in lines if "@package" not in line)
 
 
 def read_experiment(path: Path) -> list[Grid]:

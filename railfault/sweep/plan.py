@@ -139,10 +139,14 @@ def _values(point: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     return settings.leaves({key: value for key, value in point.items() if key not in _GROUPS})
 
 
+def label(value: Any) -> Any:
+    """A swept value as folder names and summaries show it."""
+    return "+".join(map(str, value)) if isinstance(value, list) else "null" if value is None else value
+
+
 def _run_name(config: dict[str, Any], swept: dict[str, Any], data_hash: str | None) -> str:
     """Readable and stable. A local run's name ends in a hash of its settings and data."""
-    shown = {key: "+".join(map(str, value)) if isinstance(value, list) else value for key, value in swept.items()}
-    parts = [f"{key.rpartition('.')[2]}={value}" for key, value in shown.items() if key != "data.path"]
+    parts = [f"{key.rpartition('.')[2]}={label(value)}" for key, value in swept.items() if key != "data.path"]
     name = ",".join([provenance.data_name(config), *parts])
     safe = re.sub(r"[^\w.,=+-]+", "_", name)[:60].strip("._") or "run"
     return safe if safe == name and not data_hash else f"{safe}-{settings.digest(config, data_hash)[:8]}"

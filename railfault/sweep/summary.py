@@ -1,5 +1,7 @@
 """An experiment's summary: a row per run and model, and the notebook that compares them."""
 
+import csv
+import io
 import json
 import os
 from collections.abc import Collection
@@ -8,15 +10,15 @@ from typing import Any
 
 from railfault import InputError, settings
 from railfault.report.folder import write_files
+from railfault.report.text import guard
 from railfault.sweep.freshness import STAMP, code_hash, is_fresh
 from railfault.sweep.job import Options, scratch_for
-from railfault.sweep.plan import Experiment, Job
+from railfault.sweep.plan import Experiment, Job, label
 
 
 def _rows(job: Job, folder: Path) -> list[dict[str, Any]]:
     metrics = json.loads((job.folder / "metrics.json").read_bytes())
-    swept = {key: json.dumps(value) if isinstance(value, list) else value for key, value in job.swept.items()}
-    swept = {key: "null" if value is None else value for key, value in swept.items()}
+    swept = {key: label(value) for key, value in job.swept.items()}
     about = {"study": metrics["study"], "data": metrics["data"], **swept}
     where = {"error is": metrics.get("error"), "run": Path(os.path.relpath(job.folder, folder)).as_posix()}
     return [about | {"model": model} | scores | where for model, scores in metrics.get("models", {}).items()]
@@ -47,11 +49,6 @@ def _is_fuller(folder: Path, rows: list[dict[str, Any]]) -> bool:
 
 
 def _csv(rows: list[dict[str, Any]]) -> bytes:
-    import csv
-    import io
-
-    from railfault.report.text import guard
-
     last = ["error is", "run"]
     headers = [key for key in dict.fromkeys(key for row in rows for key in row) if key not in last] + last
     cells = [
