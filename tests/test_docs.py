@@ -68,9 +68,13 @@ def test_links(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_readme_repeats_the_results_as_they_are():
-    def rows(path):
-        lines = path.read_text(encoding="utf-8").replace("](results/", "](").splitlines()
+@pytest.mark.skipif(not (ROOT / ".git").exists() or not shutil.which("git"), reason="needs the git history")
+def test_the_readme_repeats_the_committed_results():
+    """As committed, since a rerun on another processor may move a network's last digits."""
+
+    def rows(name):
+        text = subprocess.check_output(["git", "show", f"HEAD:{name}"], cwd=ROOT, encoding="utf-8")
+        lines = text.replace("](results/", "](").splitlines()
         return [line for line in lines if line.startswith("|") and "report.ipynb" in line and "speed/" not in line]
 
-    assert rows(ROOT / "README.md") == rows(ROOT / "results/README.md") != []
+    assert rows("README.md") == rows("results/README.md") != []
