@@ -20,12 +20,13 @@ _COMMAND_KEYS = ("launcher", "force", "dry_run", "timeout", "workers", "threads"
 def sweep(arguments: list[str]) -> int:
     """Returns the exit status."""
     given = dict(map(overrides.split, arguments))
-    results = Path(given.pop("results", "results")).expanduser()
+    elsewhere = given.pop("results", None)  # taken as typed, so it does not go through Hydra
     typed = given.pop("experiment", "")
     names = [typed] if Path(typed).is_file() else list(filter(None, typed.split(",")))
     how = [text for text in arguments if text.lstrip("+").partition("=")[0].split(".")[0] in _COMMAND_KEYS]
     grid = {key: overrides.parse(key, text) for key, text in given.items() if key.split(".")[0] not in _COMMAND_KEYS}
     config = command_config(how)
+    results = Path(config.results if elsewhere is None else elsewhere).expanduser()
     experiments = plan(names, grid, results)
     options = Options(results, config.force, config.timeout)
     jobs = list({job.folder: job for experiment in experiments for job in experiment.jobs if job.selected}.values())

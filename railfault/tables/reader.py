@@ -1,6 +1,5 @@
 """From files to one Table: find each sheet's header, set aside what is not data, and join the rest."""
 
-import difflib
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -12,6 +11,7 @@ import pandas as pd
 
 from railfault import InputError
 from railfault.files import Paths, find_files, short_names
+from railfault.settings import suggest
 from railfault.tables.furniture import not_records
 from railfault.tables.headers import (
     Role,
@@ -68,8 +68,7 @@ def read_table(
     ledger = ledger or Ledger(warn=True)
     chosen = {role: str(header) for role, header in (columns or {}).items() if header is not None}
     for role in chosen.keys() - roles.keys():
-        nearest = difflib.get_close_matches(role, roles, 1, 0)
-        raise InputError(f"There is no column role {role!r}. Did you mean {nearest}? The roles: {', '.join(roles)}.")
+        raise InputError(f"There is no column role {role!r}. {suggest(role, roles)} The roles: {', '.join(roles)}.")
     files = find_files(path, SUFFIXES)
     if (size := sum(file.stat().st_size for file in files)) > MAX_BYTES:
         raise InputError(f"The files hold {size / 1e9:.1f} GB, above the limit of {MAX_BYTES / 1e9:g} GB.")

@@ -111,6 +111,11 @@ def test_what_cannot_be_read_names_its_cause(save, text, message):
         rows(save(text))
 
 
+def test_an_unknown_role_names_the_nearest(save):
+    with pytest.raises(InputError, match=r"Did you mean date\?"):
+        rows(save(CLEAN), columns={"dat": "日期"})
+
+
 def test_overrides_settle_what_is_ambiguous(save):
     path = save("何时 (本地)\tunit\tvalue\n03/04/2017\ta\t1,234\n")
     assert rows(path, columns={"date": "何时 (本地)"}, dayfirst=True, decimal=",") == [
