@@ -57,7 +57,9 @@ def test_the_committed_results_make_a_clean_book_without_running(tmp_path):
     assert main(["book", str(results)]) == 0
     check_page(results / "index.html")
     found = list(results.rglob("*.ipynb"))
-    assert (results / "index.html").read_text(encoding="utf-8").count("<section") == len(found) + 1 > 15
+    with_runs = ("papers", "public", "speed")  # of any other sweep, only the summary is committed and bound
+    bound = [path for path in found if path.name == "summary.ipynb" or path.relative_to(results).parts[0] in with_runs]
+    assert (results / "index.html").read_text(encoding="utf-8").count("<section") == len(bound) + 1 > 15
     for notebook in found:
         check_notebook(notebook)
 
