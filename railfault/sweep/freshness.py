@@ -19,7 +19,7 @@ STAMP = ".stamp"
 def code_hash(notebook: str) -> str:
     """Of a notebook, the library code that it can reach, and the package versions."""
     package = Path(settings.__file__).parent
-    studies = [*settings.STUDIES, "speed", "sweep"] if notebook == "speed" else [notebook]
+    studies = [*settings.STUDIES, "sweep", settings.ROOT / "experiments/races"] if notebook == "speed" else [notebook]
     folders = [package / name for name in ("", "tables", "report", *studies)]
     files = [file for folder in folders for file in sorted(folder.glob("*.*")) if file.is_file()]
     return settings.digest(files, settings.ROOT / "notebooks" / f"{notebook}.ipynb", provenance.versions(), sys.version)

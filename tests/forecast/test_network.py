@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
+from races.forecast import keras_twin, restart
 from railfault import InputError, forecast
-from railfault.speed.forecast import keras_twin, restart
 
 
 def test_table_3_has_the_parameters_that_keras_counts():

@@ -1,7 +1,7 @@
 import pandas as pd
 
+from races import measure, plots
 from railfault.report.style import to_png
-from railfault.speed import measure, plots
 
 
 def test_a_race_runs_both_sides_and_compares_their_answers():

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from railfault.speed import Growth, Race
+from races import Growth, Race
 
 _EPOCHS, _BATCH = 200, 32
 

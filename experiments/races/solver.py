@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from railfault.speed import Growth, Race
+from races import Growth, Race
 
 SIGMA, NU, K = 0.2, 0.01, 30
 ONE_CLASS_TOLERANCE = 1e-3  # OneClassSVM's default

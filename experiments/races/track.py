@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from railfault.speed import Growth, Race
+from races import Growth, Race
 
 
 def _geometry(km: float) -> pd.DataFrame:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
+from races import Growth, Race
 from railfault import multifault
 from railfault.multifault import advice, datasets
 from railfault.multifault.elman import Net
 from railfault.multifault.readings import Readings
 from railfault.multifault.symptoms import symptom_map
-from railfault.speed import Growth, Race
 
 _CASES, _HIDDEN, _BATCH, _EPOCHS, _RATE = 897, 8, 32, 20, 0.002  # a small rate keeps the final loss steady
 _SEED = check_random_state(0).randint(2**31 - 1)

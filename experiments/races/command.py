@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from races import Growth, Race
 from railfault import settings
-from railfault.speed import Growth, Race
 
 _JOB = ["study=track", "profile=quick"]
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import psutil
 
-from railfault.speed import Growth
+from races import Growth
 
 MODULES = ("solver", "forecast", "multifault", "vibration", "track", "text", "command")
 _STEADY_SECONDS = 1.0  # a quick call is repeated for this long, and its least time counts
@@ -21,7 +21,7 @@ _STEADY_SECONDS = 1.0  # a quick call is repeated for this long, and its least t
 
 def listed(kind: str, only: str | None = None) -> list[tuple[str, int, Any]]:
     """Each of the modules' RACES or GROWTH whose name contains `only`, with its module and position."""
-    found = ((name, getattr(importlib.import_module(f"railfault.speed.{name}"), kind, [])) for name in MODULES)
+    found = ((name, getattr(importlib.import_module(f"races.{name}"), kind, [])) for name in MODULES)
     return [(name, i, item) for name, items in found for i, item in enumerate(items) if (only or "") in item.work]
 
 
@@ -52,7 +52,7 @@ def _grow(growth: Growth, largest: int, folder: Path) -> list[tuple[int, float, 
 
 
 def _work(folder: Path, module: str, position: int, side: str, scale: float) -> dict[str, Any]:
-    items = importlib.import_module(f"railfault.speed.{module}")
+    items = importlib.import_module(f"races.{module}")
     if side == "growth":
         return {"sizes": _grow(items.GROWTH[position], int(scale), folder)}
     race = items.RACES[position]
@@ -66,8 +66,9 @@ def _work(folder: Path, module: str, position: int, side: str, scale: float) -> 
 def _apart(*arguments: object) -> dict[str, Any]:
     """`_work` in a new process, with the memory in MB of it and its children against the clock, and its peak."""
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder) / "log").open("wb") as stream:
-        command = [sys.executable, "-m", "railfault.speed.measure", folder, *map(str, arguments)]
-        process, memory = psutil.Popen(command, stdout=stream, stderr=subprocess.STDOUT), {0.0: 0.0}
+        command = [sys.executable, "-m", "races.measure", folder, *map(str, arguments)]
+        process = psutil.Popen(command, stdout=stream, stderr=subprocess.STDOUT, cwd=Path(__file__).parents[1])
+        memory = {0.0: 0.0}
         family, looks = [process], 0
         while process.poll() is None:
             with contextlib.suppress(psutil.Error):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from railfault.speed import Growth, Race
+from races import Growth, Race
 
 DELAY = 7 * (1 + 2 + 4)  # PyWavelets centres its filters, which puts it 7 samples ahead at each of three levels
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from railfault.speed import Growth, Race
+from races import Growth, Race
 
 PAPER_SIZE = 404
 RACE_SIZE = 3000
