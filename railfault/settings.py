@@ -13,14 +13,13 @@ from typing import Any
 import fastjsonschema
 from omegaconf import OmegaConf
 
-from railfault import InputError
+from railfault import InputError, limits
 from railfault.files import find_files
 
 STUDIES = ("text", "track", "multifault", "vibration", "forecast")
 _PACKAGE = Path(__file__).parent
 ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent  # of conf/, experiments/ and notebooks/
 RUN_KEYS = ("study", "seed", "report", "data", "model", "evaluation")
-MAX_BYTES = 10**10
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 
 
@@ -165,8 +164,8 @@ def own_files(config: Mapping[str, Any]) -> list[Path]:
     """The user's files that a run reads. Any of them makes the run "own"."""
     paths = [value for key, value in leaves(config) if value and rule(config["study"], key).get("format") == "path"]
     files = [file for path in paths if isinstance(path, str) for file in find_files(path)]
-    if (size := sum(file.stat().st_size for file in files)) > MAX_BYTES:  # before a run hashes them
-        raise InputError(f"Your files hold {size / 1e9:.0f} GB, above the limit of {MAX_BYTES / 1e9:g} GB for one run.")
+    if (size := sum(file.stat().st_size for file in files)) > limits.RUN_BYTES:  # before a run hashes them
+        raise InputError(f"Your files hold {size / 1e9:.0f} GB, above a run's limit of {limits.RUN_BYTES / 1e9:g} GB.")
     return files
 
 

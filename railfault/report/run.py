@@ -111,8 +111,8 @@ class Run:
             )
             rows = 15 if self.source == "own" else 3
             self.table("left_out", left_out, "Rows left out, numbered as Excel shows them", rows=rows, records=True)
-        if self.ledger.notes:
-            self.say(*self.ledger.notes)
+        if self.ledger.warnings or self.ledger.notes:
+            self.say(*self.ledger.warnings, *self.ledger.notes)
 
     def claim(self, claim: str, verdict: str | bool | None, evidence: str) -> None:
         """Record a verdict on a claim of the paper, the main one first. None means that it cannot be told."""

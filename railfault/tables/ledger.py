@@ -13,9 +13,10 @@ class Ledger:
     Pass one to a study's `read`. Without one, rows left out are logged as warnings instead.
     """
 
-    def __init__(self, warn: bool = False) -> None:
-        self.warn = warn
+    def __init__(self, log: bool = False) -> None:
+        self.log = log
         self.notes: list[str] = []
+        self.warnings: list[str] = []
         self.chinese = False  # whether the user's headers are Chinese, so that their list should be too
         self._sources: list[tuple[str, str, int]] = []
         self._left_out: list[pd.DataFrame] = []
@@ -42,8 +43,13 @@ class Ledger:
         self.notes.append(text)
         self._log(text)
 
+    def warn(self, text: str) -> None:
+        """Record what the user should check in their file. It stands beside the decision, wherever that is shown."""
+        self.warnings.append(text)
+        self._log(text)
+
     def _log(self, text: str) -> None:
-        if self.warn:
+        if self.log:
             logging.getLogger("railfault").warning(text)
 
     @property

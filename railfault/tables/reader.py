@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from railfault import InputError
+from railfault import InputError, language
 from railfault.files import Paths, find_files, short_names
 from railfault.settings import suggest
 from railfault.tables.furniture import not_records
@@ -65,7 +65,7 @@ def read_table(
     sheet that starts with numbers has no header, and its columns are called "1", "2", and so on. `names` are what
     messages call the files.
     """
-    ledger = ledger or Ledger(warn=True)
+    ledger = ledger or Ledger(log=True)
     chosen = {role: str(header) for role, header in (columns or {}).items() if header is not None}
     for role in chosen.keys() - roles.keys():
         raise InputError(f"There is no column role {role!r}. {suggest(role, roles)} The roles: {', '.join(roles)}.")
@@ -78,6 +78,8 @@ def read_table(
         raise InputError(f"{files[0].name} has no rows of data.")
     needed = [name for name, role in roles.items() if role.required or chosen.get(name)]
     main = _main(parts, needed)
+    ledger.chinese |= is_chinese(main.body.columns)
+    language.follow(main.body.columns)
     kept = []
     for part in parts:
         ledger.found(part.sheet.file, part.sheet.name, len(part.body) + sum(len(rows) for rows, _ in part.skipped))
@@ -90,7 +92,6 @@ def read_table(
             part.skipped.append((part.body.index, f"another table than {main.sheet}"))
         for rows, reason in part.skipped:
             ledger.leave_out(part.sheet.file, part.sheet.name, rows, reason)
-    ledger.chinese |= is_chinese(main.body.columns)
     return _join(kept, main, ledger, dayfirst, decimal)
 
 

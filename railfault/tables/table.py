@@ -12,11 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from railfault import InputError
+from railfault.language import tr
 from railfault.tables import values
 from railfault.tables.headers import is_row_number, missing_role
 from railfault.tables.ledger import Ledger
 from railfault.tables.sheets import Sheet
+from railfault.tables.strays import stray_dates, stray_numbers
 
+_MOST_NAMED = 20  # cells of one column
 _PLAIN = r"-?[0-9]{1,99}(?:\.[0-9]*)?(?:[eE][-+]?[0-9]{1,2})?"  # \d would match full-width digits too
 
 
@@ -173,10 +176,35 @@ class Table:
         if (rows := np.asarray(rows, bool)).any():
             self._fail(self.cells.index[rows.argmax()], column, problem)
 
-    def _fail(self, index: int, column: str, problem: object) -> NoReturn:
+    def strays(self, column: str, parsed: pd.Series, by: pd.Series | None = None, spread: float = 0) -> pd.Series:
+        """True where a column's `parsed` dates or numbers look mistyped. Each such cell is named in the ledger.
+
+        Numbers are judged within the groups of `by`, whose range counts as at least `spread`.
+        """
+        if parsed.dtype.kind == "M":
+            found, problem = stray_dates(parsed), tr("is far from the dates around it. Check its year.")
+        else:
+            found, problem = stray_numbers(parsed, by, spread), tr("is far off the scale of the others. Check it.")
+        self.name_cells(found, column, problem)
+        return found
+
+    def name_cells(self, rows: Any, column: str, problem: str) -> None:
+        """Warn of each cell where the mask `rows` is true, by file, row and column: "… '1500' {problem}"."""
+        named = self.cells.index[np.asarray(rows, bool)]
+        for index in named[:_MOST_NAMED]:
+            self.ledger.warn(f"{self._cell(index, column)} {problem}")
+        if len(named) > _MOST_NAMED:
+            rest = tr("The same goes for {count} more cells in column {column}.")
+            self.ledger.warn(rest.format(count=len(named) - _MOST_NAMED, column=self.header(column)))
+
+    def _cell(self, index: int, column: str) -> str:
         sheet, row = self.origin.loc[index]
+        place = tr("{sheet}, row {row}, column {column}: {cell!r}")
         cell = self.text(column)[index][:60]
-        raise InputError(f"{self.sheets[sheet]}, row {row}, column {self.header(column)}: {cell!r} {problem}")
+        return place.format(sheet=self.sheets[sheet], row=row, column=self.header(column), cell=cell)
+
+    def _fail(self, index: int, column: str, problem: object) -> NoReturn:
+        raise InputError(f"{self._cell(index, column)} {problem}")
 
     def _each(self, column: str, cells: pd.Series, convert: Callable[[str], Any]) -> pd.Series:
         """Convert each distinct text once."""

@@ -99,7 +99,7 @@ def read_records(
         columns["text"] = ""
     elif columns.get("text"):
         columns["symptom"] = ""
-    ledger = ledger or Ledger(warn=True)
+    ledger = ledger or Ledger(log=True)
     options: dict[str, Any] = {"ledger": ledger, "dayfirst": dayfirst, "decimal": decimal}
     table = read_table(path, ROLES, columns, **options).without_copies()
     words = _words_header(table)

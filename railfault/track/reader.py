@@ -44,7 +44,7 @@ def read(
     `attributes` and `maintenance` are files that describe segments, and list work done, by segment or by mileage.
     `covariates` names the only unrecognised columns to keep; by default all but row numbers, dates and "next …".
     """
-    ledger = ledger or Ledger(warn=True)
+    ledger = ledger or Ledger(log=True)
     open_table = partial(read_table, ledger=ledger, dayfirst=dayfirst, decimal=decimal)
     registers = [find_files(paths, SUFFIXES) if paths else [] for paths in (attributes, maintenance)]
     aside = {file.resolve() for files in registers for file in files}

@@ -59,7 +59,7 @@ def read(
     of folders, files or sheets; `normal` names the normal ones, separated by commas, where they are not recognised.
     `labelled=False` is for cycles to diagnose, whose states are ignored.
     """
-    ledger = ledger or Ledger(warn=True)
+    ledger = ledger or Ledger(log=True)
     chosen = {role: str(name) for role, name in (columns or {}).items() if name is not None}
     for role in chosen.keys() - ROLES.keys():
         raise InputError(f"There is no column role {role!r}. {suggest(role, ROLES)}")

@@ -99,7 +99,7 @@ def test_a_users_experiment(text):
 
 
 def test_too_much_data_is_refused_unread(monkeypatch, capsys):
-    monkeypatch.setattr(settings, "MAX_BYTES", 3)
+    monkeypatch.setattr("railfault.limits.RUN_BYTES", 3)
     Path("log.csv").write_text("four")
     assert main(["study=forecast", "data.path=log.csv"]) == 1
     assert "above the limit" in capsys.readouterr().err

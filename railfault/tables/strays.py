@@ -1,0 +1,60 @@
+"""Finding the one mistyped cell: a stray year, or a number far off the scale of the others."""
+
+import numpy as np
+import pandas as pd
+
+_FEWEST = 6  # values, below which nothing can be called a stray
+_RANGES = 3  # how many times the others' range a number must lie outside it
+_YEAR = pd.Timedelta(days=365.25)
+
+
+def stray_numbers(values: pd.Series, by: pd.Series | None = None, spread: float = 0) -> pd.Series:
+    """True for a number that lies far outside the range of the rest of its group.
+
+    The rest is all but the most extreme value, or 0.2% of them, at each end. Its range counts as at least `spread`.
+    """
+    groups = values.groupby(np.zeros(len(values)) if by is None else by, sort=False, observed=True)
+    count = groups.transform("count")
+    trimmed = np.maximum(count // 500, 1)
+    rank = groups.rank(method="first")
+    rest = values.where((rank > trimmed) & (rank <= count - trimmed)).groupby(groups.ngroup())
+    low, high = rest.transform("min"), rest.transform("max")
+    # Values that are all alike have no range to judge by, so their size stands in.
+    width = np.maximum((high - low).where(high > low, np.maximum(high.abs() / 4, 1)), spread)
+    return (count >= _FEWEST) & ((values < low - _RANGES * width) | (values > high + _RANGES * width))
+
+
+def stray_dates(dates: pd.Series) -> pd.Series:
+    """True for a date far from all the others, or one that only a wrong year keeps out of the rows' order."""
+    known = dates.dropna()
+    if len(known) < _FEWEST:
+        return pd.Series(False, dates.index)
+    return (_isolated(known) | _wrong_year(known)).reindex(dates.index, fill_value=False)
+
+
+def _isolated(dates: pd.Series) -> pd.Series:
+    """The few first or last rows, cut off from the rest by a gap of most of a year that dwarfs all the other gaps."""
+    ordered = dates.sort_values()
+    gaps = ordered.diff().iloc[1:].to_numpy()
+    few = min(max(len(dates) // 200, 1), 5)
+    usual = gaps[few:-few].max()
+    wide = np.flatnonzero(gaps > max(0.75 * _YEAR, 3 * usual))
+    first = wide[wide < few].max(initial=-1) + 1
+    last = wide[wide >= len(gaps) - few].min(initial=len(gaps))
+    return ~dates.between(ordered.iloc[first], ordered.iloc[last])
+
+
+def _wrong_year(dates: pd.Series) -> pd.Series:
+    """Rows that break a run of dates in order, and that another year would put between their neighbours."""
+    before, after = dates.shift(1), dates.shift(-1)
+    earlier, later = np.minimum(before, after), np.maximum(before, after)
+    outside = (dates < earlier - _YEAR / 4) | (dates > later + _YEAR / 4)
+    suspects = dates[outside & (later - earlier < 0.75 * _YEAR)]
+    steps = dates.diff().dropna()
+    in_order = max((steps >= pd.Timedelta(0)).mean(), (steps <= pd.Timedelta(0)).mean()) > 0.7
+    wrong = pd.Series(False, dates.index)
+    if in_order and len(suspects) <= max(len(dates) // 50, 3):
+        for row, date in suspects.items():
+            years = round((earlier[row] + (later[row] - earlier[row]) / 2 - date) / _YEAR)
+            wrong[row] = years != 0 and earlier[row] <= date + pd.DateOffset(years=years) <= later[row]
+    return wrong
