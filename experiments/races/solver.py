@@ -53,7 +53,7 @@ def svc_search(X: np.ndarray, y: np.ndarray, C: np.ndarray, gamma: np.ndarray) -
 
 
 def our_sphere(X: np.ndarray, y: np.ndarray) -> float:
-    from railfault.vibration.sphere import MarginSphere
+    from railfault.vibration.paper.sphere import MarginSphere
 
     return MarginSphere(SIGMA, NU, K).fit(X, y).objective_
 
@@ -81,7 +81,7 @@ def one_class_inputs(nu: float, scale: float) -> tuple[np.ndarray, float]:
 
 
 def our_one_class(X: np.ndarray, nu: float) -> np.ndarray:
-    from railfault.vibration.sphere import Svdd
+    from railfault.vibration.paper.sphere import Svdd
 
     # OneClassSVM's weights sum to νn where ours sum to 1, so its gradient and tolerance are νn times ours.
     return Svdd(SIGMA, nu, tol=ONE_CLASS_TOLERANCE / (nu * len(X))).fit(X).decision_function(X)
@@ -146,7 +146,7 @@ def prepare_swarm(scale: int, folder: Path) -> Callable[[], Any]:
 
 
 def prepare_sphere(name: str, scale: int, folder: Path) -> Callable[[], Any]:
-    from railfault.vibration import sphere
+    from railfault.vibration.paper import sphere
 
     X, y = energy_table(150 * scale)
     return lambda: getattr(sphere, name)().fit(X, y).decision_function(X)

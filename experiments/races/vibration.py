@@ -14,7 +14,7 @@ DELAY = 7 * (1 + 2 + 4)  # PyWavelets centres its filters, which puts it 7 sampl
 
 def _inputs(scale: float) -> tuple[np.ndarray, np.ndarray]:
     from railfault.vibration import simulate
-    from railfault.vibration.wavelets import QSHIFT
+    from railfault.vibration.paper.wavelets import QSHIFT
 
     count = max(round(20_000 * scale), 10)
     cycles = np.resize(simulate(per_fault=80).cycles, (count, 1024))

@@ -1,18 +1,18 @@
 """Is this engine cycle abnormal? Dual-tree wavelet packets and a maximum-margin hypersphere, and what beats them."""
 
-from railfault.vibration.adbench import adbench_scores
-from railfault.vibration.alarms import CHINESE, alarm_list, by_recording, untrained_speeds
-from railfault.vibration.baselines import level_alarm, peers
 from railfault.vibration.cycles import cut_cycles, resample_cycles, tachometer_marks
-from railfault.vibration.datasets import banana, engine_sound, example, load, load_new
-from railfault.vibration.evaluation import backtest, speeds, unseen_speeds
-from railfault.vibration.monitor import CycleMonitor, recommended_model
-from railfault.vibration.paper import PacketSphere, Tuned, feasible_K, full_grid, paper_model
+from railfault.vibration.data.sets import banana, engine_sound, example, load, load_new
+from railfault.vibration.data.simulator import simulate
+from railfault.vibration.evaluation.adbench import adbench_scores
+from railfault.vibration.evaluation.backtest import backtest, speeds, unseen_speeds
+from railfault.vibration.paper.detector import PacketSphere, Tuned, feasible_K, full_grid, paper_model
+from railfault.vibration.paper.shrinkage import sure_block
+from railfault.vibration.paper.sphere import MarginSphere, Svdd, max_feasible_K, max_feasible_nu
+from railfault.vibration.paper.wavelets import band_edges, band_energies, inverse_packets, packets
+from railfault.vibration.peers import level_alarm, peers
 from railfault.vibration.reader import read
-from railfault.vibration.shrinkage import sure_block
-from railfault.vibration.simulator import simulate
-from railfault.vibration.sphere import MarginSphere, Svdd, max_feasible_K, max_feasible_nu
-from railfault.vibration.wavelets import band_edges, band_energies, inverse_packets, packets
+from railfault.vibration.recommended.monitor import CycleMonitor, recommended_model
+from railfault.vibration.worklist import CHINESE, alarm_list, by_recording, untrained_speeds
 
 __all__ = [
     "CHINESE",

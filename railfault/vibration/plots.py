@@ -13,8 +13,8 @@ from sklearn.utils import Bunch
 from railfault.report.plots import curves
 from railfault.report.style import BLACK, BLUE, GREY, PALETTE, VERMILION, subplots
 from railfault.scoring import Scoreboard
-from railfault.vibration.views import spectrogram
-from railfault.vibration.wavelets import band_edges
+from railfault.vibration.paper.wavelets import band_edges
+from railfault.vibration.recommended.views import spectrogram
 
 ANGLE = "crank angle from the cycle's start (°)"
 MAX_STATES, MAX_RECORDINGS = 6, 12

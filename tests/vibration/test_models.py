@@ -8,10 +8,10 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from railfault import InputError, settings, vibration
 from railfault.vibration import MarginSphere, Svdd, Tuned, paper_model, recommended_model, simulate
-from railfault.vibration.baselines import NormalOnly
-from railfault.vibration.monitor import alarm_threshold
-from railfault.vibration.paper import sweep
-from railfault.vibration.views import Template
+from railfault.vibration.paper.detector import sweep
+from railfault.vibration.peers import NormalOnly
+from railfault.vibration.recommended.monitor import alarm_threshold
+from railfault.vibration.recommended.views import Template
 
 MODELS = [paper_model, recommended_model]
 TRAIN, TEST = simulate(0, normal=36, per_fault=4), simulate(1, normal=30, per_fault=10)

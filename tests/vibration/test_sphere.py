@@ -11,7 +11,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import NuSVC, OneClassSVM
 
 from railfault import InputError
-from railfault.vibration.sphere import MarginSphere, Svdd, max_feasible_K, max_feasible_nu
+from railfault.vibration.paper.sphere import MarginSphere, Svdd, max_feasible_K, max_feasible_nu
 
 
 def table(seed=0, rows=150, shift=1.5):

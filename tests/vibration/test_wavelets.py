@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from railfault import InputError
-from railfault.vibration import band_edges, band_energies, inverse_packets, packets, shrinkage, sure_block
-from railfault.vibration.wavelets import QSHIFT
+from railfault.vibration import band_edges, band_energies, inverse_packets, packets, sure_block
+from railfault.vibration.paper import shrinkage
+from railfault.vibration.paper.wavelets import QSHIFT
 
 TIME = np.arange(1024)
 

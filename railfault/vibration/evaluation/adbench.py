@@ -7,8 +7,8 @@ from sklearn.preprocessing import MinMaxScaler
 
 from railfault import public
 from railfault.scoring import auc
-from railfault.vibration.paper import Tuned
-from railfault.vibration.sphere import MarginSphere, Svdd
+from railfault.vibration.paper.detector import Tuned
+from railfault.vibration.paper.sphere import MarginSphere, Svdd
 
 FILES = {"fault": "12_fault.npz", "cardio": "6_cardio.npz"}
 # AUC with every anomaly labelled, from Han et al., ADBench (2022).

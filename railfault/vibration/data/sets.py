@@ -11,8 +11,8 @@ from railfault import public
 from railfault.tables import Ledger
 from railfault.vibration.bunch import assemble, describe
 from railfault.vibration.cycles import POINTS, cut_cycles
+from railfault.vibration.data.simulator import simulate
 from railfault.vibration.reader import read
-from railfault.vibration.simulator import simulate
 
 ENGINE_RATE = 44_000
 ENGINE_STATES = {"N": "normal", "L": "lean", "R": "rich", "SR": "spark retard"}

@@ -12,7 +12,7 @@ from sklearn.utils import Bunch
 
 from railfault import InputError
 from railfault.scoring import Scoreboard, auc
-from railfault.vibration.monitor import MIN_NORMAL
+from railfault.vibration.recommended.monitor import MIN_NORMAL
 
 
 class Draw(NamedTuple):

@@ -12,7 +12,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC, OneClassSVM
 
 from railfault.vibration.cycles import batches
-from railfault.vibration.wavelets import band_energies
+from railfault.vibration.paper.wavelets import band_energies
 
 
 def log_level(cycles: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from sklearn.utils import Bunch
 
 from railfault.vibration.bunch import COLUMNS
 from railfault.vibration.cycles import batches
-from railfault.vibration.wavelets import packets
+from railfault.vibration.paper.wavelets import packets
 
 CHINESE = {
     "recording": "记录",

@@ -16,7 +16,7 @@ from railfault import InputError
 from railfault.scoring import auc
 from railfault.threads import one_blas_thread
 from railfault.vibration.cycles import batches, check_cycles, check_labels
-from railfault.vibration.views import Template, energy_maps, spectra
+from railfault.vibration.recommended.views import Template, energy_maps, spectra
 
 VIEWS = ("spectrum", "timing", "waveform")
 BLOCK_WEIGHTS = {"spectrum": (0.5, 1, 1, 1.5), "timing": (1, 0.5), "waveform": (1,)}
