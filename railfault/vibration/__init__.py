@@ -1,6 +1,5 @@
 """Is this engine cycle abnormal? Dual-tree wavelet packets and a maximum-margin hypersphere, and what beats them."""
 
-from railfault.vibration.cycles import cut_cycles, resample_cycles, tachometer_marks
 from railfault.vibration.data.sets import banana, engine_sound, example, load, load_new
 from railfault.vibration.data.simulator import simulate
 from railfault.vibration.evaluation.adbench import adbench_scores
@@ -11,6 +10,7 @@ from railfault.vibration.paper.sphere import MarginSphere, Svdd, max_feasible_K,
 from railfault.vibration.paper.wavelets import band_edges, band_energies, inverse_packets, packets
 from railfault.vibration.peers import level_alarm, peers
 from railfault.vibration.reader import read
+from railfault.vibration.reader.cycles import cut_cycles, resample_cycles, tachometer_marks
 from railfault.vibration.recommended.monitor import CycleMonitor, recommended_model
 from railfault.vibration.worklist import CHINESE, alarm_list, by_recording, untrained_speeds
 

@@ -11,8 +11,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC, OneClassSVM
 
-from railfault.vibration.cycles import batches
 from railfault.vibration.paper.wavelets import band_energies
+from railfault.vibration.reader.cycles import batches
 
 
 def log_level(cycles: np.ndarray) -> np.ndarray:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from railfault.vibration.bunch import COLUMNS
-from railfault.vibration.cycles import batches
 from railfault.vibration.paper.wavelets import packets
+from railfault.vibration.reader.bunch import COLUMNS
+from railfault.vibration.reader.cycles import batches
 
 CHINESE = {
     "recording": "记录",

@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from railfault import InputError, vibration
-from railfault.vibration.bunch import assemble, describe
+from railfault.vibration.reader.bunch import assemble, describe
 
 
 def recordings(*specs):

@@ -7,7 +7,7 @@ from scipy.io import savemat, wavfile
 
 from railfault import InputError, vibration
 from railfault.tables import Ledger
-from railfault.vibration import arrays
+from railfault.vibration.reader import arrays
 
 # Small cycles keep these tests quick: 64 points at 480 Hz and 900 r/min.
 CYCLES = np.random.default_rng(0).normal(size=(6, 64)).round(3)

@@ -9,10 +9,10 @@ from sklearn.utils import Bunch
 
 from railfault import public
 from railfault.tables import Ledger
-from railfault.vibration.bunch import assemble, describe
-from railfault.vibration.cycles import POINTS, cut_cycles
 from railfault.vibration.data.simulator import simulate
 from railfault.vibration.reader import read
+from railfault.vibration.reader.bunch import assemble, describe
+from railfault.vibration.reader.cycles import POINTS, cut_cycles
 
 ENGINE_RATE = 44_000
 ENGINE_STATES = {"N": "normal", "L": "lean", "R": "rich", "SR": "spark retard"}
@@ -46,10 +46,11 @@ def engine_sound(points: int = POINTS) -> Bunch:
     parts = []
     for rpm, recordings in ENGINE_FILES.items():
         for code, (first, last) in recordings.items():
-            seconds = [loadmat(paths[f"{code}({i}).mat"])["Features"].ravel() for i in range(first, last + 1, 2)]
-            cycles = cut_cycles(np.concatenate(seconds), ENGINE_RATE, rpm, points)
+            pieces = [loadmat(paths[f"{code}({i}).mat"])["Features"].ravel() for i in range(first, last + 1, 2)]
+            cycles = cut_cycles(np.concatenate(pieces), ENGINE_RATE, rpm, points)
             state = ENGINE_STATES[code]
-            parts.append((cycles, describe(f"{state}, {rpm}", np.full(len(cycles), 120 / rpm), state, code != "N")))
+            seconds = np.full(len(cycles), 120 / rpm)
+            parts.append((cycles, describe(f"{state}, {rpm}", seconds, state, code != "N", source_rate=ENGINE_RATE)))
     return assemble(parts)
 
 

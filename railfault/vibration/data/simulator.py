@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from railfault import InputError
-from railfault.vibration.bunch import assemble, describe
-from railfault.vibration.cycles import POINTS
+from railfault.vibration.reader.bunch import assemble, describe
+from railfault.vibration.reader.cycles import POINTS
 
 FAULTS = ("misfire", "low injector pressure", "intake valve leak")
 CYLINDERS = 12

@@ -13,9 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
 from railfault.scoring import auc
-from railfault.vibration.cycles import check_cycles, check_labels
 from railfault.vibration.paper.sphere import MarginSphere, max_feasible_K
 from railfault.vibration.paper.wavelets import band_energies
+from railfault.vibration.reader.cycles import check_cycles, check_labels
 
 PAPER_K = 30
 START = {"sigma": 1.0, "nu": 0.01, "K": 10}

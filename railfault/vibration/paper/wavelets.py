@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from railfault import InputError
 from railfault.compiled import jit
 from railfault.smo import in_threads, loop
-from railfault.vibration.cycles import batches, check_cycles
 from railfault.vibration.paper.shrinkage import sure_block
+from railfault.vibration.reader.cycles import batches, check_cycles
 
 # An orthonormal Q-shift low-pass: its delay is a quarter sample short of its centre, so its reverse lags it by a half.
 # Designed after Kingsbury: interleaved with its reverse, it has the least energy above 0.36π.

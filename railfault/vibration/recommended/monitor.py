@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from railfault import InputError
 from railfault.scoring import auc
 from railfault.threads import one_blas_thread
-from railfault.vibration.cycles import batches, check_cycles, check_labels
+from railfault.vibration.reader.cycles import batches, check_cycles, check_labels
 from railfault.vibration.recommended.views import Template, energy_maps, spectra
 
 VIEWS = ("spectrum", "timing", "waveform")

@@ -8,13 +8,25 @@ import pandas as pd
 from sklearn.utils import Bunch
 
 Part = tuple[np.ndarray, pd.DataFrame]
-COLUMNS = ("recording", "cycle", "time_s", "rpm", "state", "abnormal", "repeat")  # any others are the user's own
+# Any other columns are the user's own.
+COLUMNS = ("recording", "cycle", "time_s", "rpm", "state", "abnormal", "repeat", "source_rate")
 
 
-def describe(recording: str, seconds: np.ndarray, state: Any, abnormal: Any, start: float = 0) -> pd.DataFrame:
-    """The rows for consecutive cycles that last `seconds` each (NaN where that is unknown)."""
-    columns = {"cycle": np.arange(1, len(seconds) + 1), "time_s": start + seconds.cumsum() - seconds}
-    return pd.DataFrame({"recording": recording, **columns, "rpm": 120 / seconds, "state": state, "abnormal": abnormal})
+def describe(
+    recording: str, seconds: np.ndarray, state: Any, abnormal: Any, start: float = 0, source_rate: Any = np.nan
+) -> pd.DataFrame:
+    """The rows for consecutive cycles of `seconds` each, recorded at `source_rate` Hz. NaN stands for unknown."""
+    return pd.DataFrame(
+        {
+            "recording": recording,
+            "cycle": np.arange(1, len(seconds) + 1),
+            "time_s": start + seconds.cumsum() - seconds,
+            "rpm": 120 / seconds,
+            "state": state,
+            "abnormal": abnormal,
+            "source_rate": source_rate,
+        }
+    )
 
 
 def assemble(parts: Sequence[Part]) -> Bunch:

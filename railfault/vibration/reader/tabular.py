@@ -12,8 +12,8 @@ import pandas as pd
 from railfault import InputError
 from railfault.tables import Table, header_key
 from railfault.tables.headers import fold
-from railfault.vibration.cycles import MIN_POINTS
-from railfault.vibration.sources import Source
+from railfault.vibration.reader.cycles import MIN_POINTS
+from railfault.vibration.reader.sources import Source
 
 COUNTERS = {"index", "no", "n", "id", "sample", "column1", "angle", "crankangle", "序号", "编号", "点号", "曲轴转角"}
 _TIME_UNITS = {r"(?<![a-z])ms\b|毫秒": 1e-3, r"(?<![a-z])[uμ]s\b|微秒": 1e-6}

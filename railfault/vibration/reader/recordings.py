@@ -16,9 +16,9 @@ from railfault.settings import suggest
 from railfault.tables import Ledger, Paths, find_files, read_table
 from railfault.tables.headers import fold, is_chinese
 from railfault.tables.sheets import SUFFIXES
-from railfault.vibration.arrays import ARRAYS, array_source
-from railfault.vibration.bunch import COLUMNS, Part, assemble, describe
-from railfault.vibration.cycles import (
+from railfault.vibration.reader.arrays import ARRAYS, array_source
+from railfault.vibration.reader.bunch import COLUMNS, Part, assemble, describe
+from railfault.vibration.reader.cycles import (
     MIN_POINTS,
     POINTS,
     batches,
@@ -28,8 +28,8 @@ from railfault.vibration.cycles import (
     steady_marks,
     tachometer_marks,
 )
-from railfault.vibration.sources import ROLES, Source
-from railfault.vibration.tabular import table_sources
+from railfault.vibration.reader.sources import ROLES, Source
+from railfault.vibration.reader.tabular import table_sources
 
 NORMAL = (
     "normal, healthy, ok, good, baseline, no fault, none, n, no, false, 0, 0.0, "
@@ -156,14 +156,15 @@ def _cycles(
         cycles -= source.scale[0]
         cycles /= source.scale[1]
         seconds = np.diff(edges) / rate if rate else np.full(len(cycles), 120 / np.nanmedian(speed or np.nan))
-        table = describe(source.name, seconds, source.state, False, edges[0] / rate if rate else 0)
+        start = edges[0] / rate if rate else 0
+        table = describe(source.name, seconds, source.state, False, start, np.diff(edges) / seconds)
         broken = {"a tachometer pulse is missing or extra": _uneven(np.diff(marks), 2 * pulses)}
     else:
         lengths = np.array([len(cycle) for cycle in source.signal])
         account.cut(len(lengths))
         cycles = _equalised(source.signal, points)
         seconds = np.broadcast_to(120 / speed if speed is not None else lengths / (rate or np.nan), len(lengths))
-        table = describe(source.name, seconds, source.state, False)
+        table = describe(source.name, seconds, source.state, False, source_rate=lengths / seconds)
         broken = {"an unfinished cycle": (lengths < MIN_POINTS) | (lengths < 0.8 * np.median(lengths))}
     for header, values in source.own.items():
         table[f"{header} (yours)" if header in COLUMNS[2:] else header] = values

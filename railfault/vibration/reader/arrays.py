@@ -12,8 +12,8 @@ import numpy as np
 from railfault import InputError
 from railfault.tables.headers import match_roles, missing_role, override
 from railfault.tables.sheets import MAX_BYTES
-from railfault.vibration.cycles import MIN_POINTS
-from railfault.vibration.sources import ROLES, Source
+from railfault.vibration.reader.cycles import MIN_POINTS
+from railfault.vibration.reader.sources import ROLES, Source
 
 ARRAYS = {".wav", ".npy", ".npz", ".mat"}
 
