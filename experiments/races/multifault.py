@@ -10,10 +10,11 @@ from sklearn.utils import check_random_state
 
 from races import Growth, Race
 from railfault import multifault
-from railfault.multifault import advice, datasets
-from railfault.multifault.elman import Net
-from railfault.multifault.readings import Readings
-from railfault.multifault.symptoms import symptom_map
+from railfault.multifault import data as datasets
+from railfault.multifault import worklist as advice
+from railfault.multifault.data.readings import Readings
+from railfault.multifault.paper.elman import Net
+from railfault.multifault.paper.symptoms import symptom_map
 
 _CASES, _HIDDEN, _BATCH, _EPOCHS, _RATE = 897, 8, 32, 20, 0.002  # a small rate keeps the final loss steady
 _SEED = check_random_state(0).randint(2**31 - 1)

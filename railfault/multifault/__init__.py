@@ -1,13 +1,13 @@
 """Which faults are present at once? Elman networks with ECOC-SVM screening, and a pool of classifiers to beat them."""
 
-from railfault.multifault.datasets import example, load
-from railfault.multifault.ecoc import EcocSvm
-from railfault.multifault.elman import ElmanBank
+from railfault.multifault.data import example, load
+from railfault.multifault.data.simulator import simulate
 from railfault.multifault.paper import paper_model
+from railfault.multifault.paper.ecoc import EcocSvm
+from railfault.multifault.paper.elman import ElmanBank
 from railfault.multifault.reader import read, read_new
 from railfault.multifault.recommended import recommended_model
-from railfault.multifault.simulator import simulate
-from railfault.multifault.unknown import UnknownFault
+from railfault.multifault.recommended.unknown import UnknownFault
 
 __all__ = [
     "EcocSvm",

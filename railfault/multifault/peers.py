@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from railfault.multifault.ecoc import WINDOWS, Ecoc, EcocSvm
-from railfault.multifault.readings import Readings, as_faults
+from railfault.multifault.data.readings import Readings, as_faults
+from railfault.multifault.paper.ecoc import WINDOWS, Ecoc, EcocSvm
 
 
 class OnWindows(ClassifierMixin, BaseEstimator):

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from sklearn.utils import Bunch
 
-from railfault.multifault.readings import Readings
+from railfault.multifault.data.readings import Readings
 from railfault.report import plots
 from railfault.report.style import BLUE, COLOURS, GREY, LINES, ORANGE, VERMILION, subplots
 from railfault.scoring import Scoreboard

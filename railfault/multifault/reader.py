@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.utils import Bunch
 
 from railfault import InputError
-from railfault.multifault.readings import MAX_FAULTS, MAX_PARAMETERS
+from railfault.multifault.data.readings import MAX_FAULTS, MAX_PARAMETERS
 from railfault.tables import Ledger, Paths, Role, Table, header_key, read_table, values
 from railfault.tables.headers import find_header, fold, override
 

@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 
 from railfault import InputError
 from railfault.multifault import EcocSvm, simulate
-from railfault.multifault.ecoc import Ecoc, code_matrix, screen, similarity, vote_weight
+from railfault.multifault.paper.ecoc import Ecoc, code_matrix, screen, similarity, vote_weight
 
 CANDIDATES = np.array([[0.65, 0.73, 0.57, 0.51, 0, 0]]) > 0  # equation (8)
 LOWER_WINS = np.sign(np.arange(6) - np.arange(6)[:, None])

@@ -3,7 +3,7 @@ import pytest
 
 from railfault import InputError
 from railfault.multifault import ElmanBank, paper_model, simulate
-from railfault.multifault.symptoms import Discriminant, symptom_map
+from railfault.multifault.paper.symptoms import Discriminant, symptom_map
 
 CASES = simulate(cases=64, steps=4)
 SYMPTOMS = symptom_map(CASES.symptoms, CASES.faults, CASES.parameters)

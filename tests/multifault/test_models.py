@@ -8,11 +8,13 @@ from scipy.stats import multivariate_t, yeojohnson
 from sklearn.base import clone
 
 from railfault import InputError
-from railfault.multifault import UnknownFault, advice, describe, paper_model, peers, recommended_model, simulate
-from railfault.multifault.clouds import Clouds
-from railfault.multifault.pool import Opinions, Pool
-from railfault.multifault.readings import Readings, folds
-from railfault.multifault.views import yeo_johnson
+from railfault.multifault import UnknownFault, paper_model, peers, recommended_model, simulate
+from railfault.multifault import worklist as advice
+from railfault.multifault.data import describe
+from railfault.multifault.data.readings import Readings, folds
+from railfault.multifault.recommended.clouds import Clouds
+from railfault.multifault.recommended.pool import Opinions, Pool
+from railfault.multifault.recommended.views import yeo_johnson
 
 QUICK = {"trees": 10, "epochs": 10, "cv": 2}
 MODELS = pytest.mark.parametrize("model", [paper_model(epochs=30), recommended_model(**QUICK)], ids=["paper", "ours"])

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from railfault import InputError
-from railfault.multifault import advice, example, read, read_new, simulate
+from railfault.multifault import example, read, read_new, simulate
+from railfault.multifault import worklist as advice
 from railfault.multifault.reader import read_symptoms
 from railfault.tables import Ledger
 

@@ -3,7 +3,10 @@ import pytest
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 from sklearn.neighbors import KNeighborsClassifier
 
-from railfault.multifault import UnknownFault, datasets, peers, scores, simulate, trials
+from railfault.multifault import UnknownFault, peers, simulate
+from railfault.multifault import data as datasets
+from railfault.multifault import evaluation as trials
+from railfault.multifault.evaluation import scores
 
 
 def test_scores_match_scikit_learn():

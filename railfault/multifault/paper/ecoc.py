@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
-from railfault.multifault.readings import Readings, as_faults, blocks, folds
+from railfault.multifault.data.readings import Readings, as_faults, blocks, folds
 
 RULES = ("half_sum", "half_max", "hamming")
 WINDOWS = 6  # a classifier without memory sees this many means of each parameter

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from railfault import InputError
-from railfault.multifault.readings import flat, window_means
+from railfault.multifault.data.readings import flat, window_means
 
 MAX_FEATURES = 400  # windows × parameters, for anything that inverts a covariance matrix
 

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from railfault.multifault.ecoc import EcocSvm
-from railfault.multifault.elman import ElmanBank
-from railfault.multifault.readings import as_sequences
+from railfault.multifault.data.readings import as_sequences
+from railfault.multifault.paper.ecoc import EcocSvm
+from railfault.multifault.paper.elman import ElmanBank
 
 
 class ElmanEcoc(ClassifierMixin, BaseEstimator):

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
+from railfault.multifault.data.readings import flat
+from railfault.multifault.data.simulator import simulate
 from railfault.multifault.reader import read, read_new, read_symptoms
-from railfault.multifault.readings import flat
-from railfault.multifault.simulator import simulate
 from railfault.tables import Ledger
 
 if TYPE_CHECKING:

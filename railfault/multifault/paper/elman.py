@@ -10,8 +10,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
-from railfault.multifault.readings import Readings, as_faults, blocks
-from railfault.multifault.symptoms import Discriminant
+from railfault.multifault.data.readings import Readings, as_faults, blocks
+from railfault.multifault.paper.symptoms import Discriminant
 
 _SIDE_BY_SIDE = 8  # networks that share one block-diagonal matrix; more would mostly multiply zeros
 

@@ -7,9 +7,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
-from railfault.multifault.clouds import Clouds, familiar_sets
-from railfault.multifault.readings import Readings, as_faults, as_sequences, folds
-from railfault.multifault.symptoms import MAX_FEATURES
+from railfault.multifault.data.readings import Readings, as_faults, as_sequences, folds
+from railfault.multifault.paper.symptoms import MAX_FEATURES
+from railfault.multifault.recommended.clouds import Clouds, familiar_sets
 
 
 class UnknownFault(BaseEstimator):

@@ -10,9 +10,9 @@ from sklearn.base import clone
 from sklearn.utils import Bunch
 from sklearn.utils.validation import has_fit_parameter
 
-from railfault.multifault.datasets import take
-from railfault.multifault.ecoc import similarity
-from railfault.multifault.readings import folds
+from railfault.multifault.data import take
+from railfault.multifault.data.readings import folds
+from railfault.multifault.paper.ecoc import similarity
 from railfault.scoring import auc
 
 Splits = Sequence[tuple[np.ndarray, np.ndarray]]

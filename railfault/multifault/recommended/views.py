@@ -8,8 +8,8 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from railfault.multifault.readings import flat, window_means
-from railfault.multifault.symptoms import MAX_FEATURES
+from railfault.multifault.data.readings import flat, window_means
+from railfault.multifault.paper.symptoms import MAX_FEATURES
 
 _WINDOWS = (1, 3, 6, 10)  # the resolutions in time at which the logistic regressions look
 

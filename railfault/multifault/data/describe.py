@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from railfault.multifault.readings import as_sequences
+from railfault.multifault.data.readings import as_sequences
 
 
 def parameters(cases: Bunch) -> pd.DataFrame:

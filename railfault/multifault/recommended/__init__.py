@@ -18,12 +18,12 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
-from railfault.multifault.clouds import Clouds, SummedEffects, familiar_sets
-from railfault.multifault.pool import Opinions, Pool
-from railfault.multifault.readings import Readings, as_faults, as_sequences, blocks, folds
-from railfault.multifault.symptoms import Discriminant
-from railfault.multifault.unknown import UnknownFault
-from railfault.multifault.views import ViewMaker, Views
+from railfault.multifault.data.readings import Readings, as_faults, as_sequences, blocks, folds
+from railfault.multifault.paper.symptoms import Discriminant
+from railfault.multifault.recommended.clouds import Clouds, SummedEffects, familiar_sets
+from railfault.multifault.recommended.pool import Opinions, Pool
+from railfault.multifault.recommended.unknown import UnknownFault
+from railfault.multifault.recommended.views import ViewMaker, Views
 from railfault.threads import one_blas_thread
 
 _PENALTIES = (1.0, 1e4)  # their C: one cautious, and one that can use small differences between large readings
