@@ -36,7 +36,7 @@ def search_inputs(scale: float) -> tuple[np.ndarray, ...]:
 
 
 def our_search(X: np.ndarray, y: np.ndarray, C: np.ndarray, gamma: np.ndarray) -> np.ndarray:
-    from railfault.text.swarm import cross_validated_error
+    from railfault.text.paper.swarm import cross_validated_error
 
     return cross_validated_error(X, y, C, gamma)
 
@@ -139,7 +139,7 @@ RACES = [
 
 
 def prepare_swarm(scale: int, folder: Path) -> Callable[[], Any]:
-    from railfault.text.swarm import PsoSvc
+    from railfault.text.paper.swarm import PsoSvc
 
     X, y = symptom_table(283 * scale)
     return lambda: PsoSvc(patience=None).fit(X, y).predict(X)

@@ -87,7 +87,7 @@ def _read(scale: int, folder: Path) -> Callable[[], Any]:
 
 def _reduce(scale: int, folder: Path) -> Callable[[], Any]:
     from railfault.text import RoughSetReducer, TfIwf, discretise
-    from railfault.text.simulator import GLOSSARY
+    from railfault.text.data.simulator import GLOSSARY
 
     records = _records(PAPER_SIZE * scale)
     table = discretise(TfIwf(GLOSSARY).fit_transform(records.text))

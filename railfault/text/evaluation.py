@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from railfault import InputError
-from railfault.text.records import MERGE
+from railfault.text.data.checks import MERGE
 
 
 def _per_class(truth: Any, predicted: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

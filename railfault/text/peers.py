@@ -8,7 +8,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import SVC, LinearSVC
 
-from railfault.text.glossary import tokenizer
+from railfault.text.paper.glossary import tokenizer
 
 
 def plain_svm() -> SVC:

@@ -10,8 +10,8 @@ import pandas as pd
 from railfault import InputError
 from railfault.tables import Ledger, Paths, Role, Table, find_files, header_key, read_table
 from railfault.tables.sheets import read_sheets
-from railfault.text.glossary import Glossary
-from railfault.text.records import normalise
+from railfault.text.data.checks import normalise
+from railfault.text.paper.glossary import Glossary
 
 ROLES = {
     "symptom": Role(

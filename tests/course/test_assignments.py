@@ -110,8 +110,8 @@ BORROWED = {
     "text_2": """
         model = text.TfIwf().fit(training)
         return pd.DataFrame(model.transform(records), columns=model.terms_).reindex(columns=terms, fill_value=0)""",
-    "text_3": "from railfault.text.rough import dependency as theirs; return theirs(table, labels)",
-    "text_4": "from railfault.text.rough import reduct as theirs; return theirs(table)",
+    "text_3": "from railfault.text.paper.rough import dependency as theirs; return theirs(table, labels)",
+    "text_4": "from railfault.text.paper.rough import reduct as theirs; return theirs(table)",
     "track_2": """
         raw = pd.DataFrame(readings, columns=track.CHANNELS).assign(mileage=metres / 1000)
         return track.tqi(raw, min_coverage=0)["tqi"]""",

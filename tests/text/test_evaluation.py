@@ -5,8 +5,8 @@ from sklearn.metrics import f1_score
 
 from railfault import InputError
 from railfault.text import Glossary, RoughSetReducer, TfIwf, discretise, scores, simulate
+from railfault.text.data.simulator import GLOSSARY, SYNONYMS
 from railfault.text.evaluation import macro_error, random_split, split, summarise
-from railfault.text.simulator import GLOSSARY, SYNONYMS
 
 
 def test_scores_of_a_hand_confusion_matrix():

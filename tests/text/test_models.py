@@ -8,9 +8,11 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from railfault import InputError
-from railfault.text import diagnose, grams, paper_model, recommended, recommended_model, simulate, suspect_labels
-from railfault.text.diagnosis import most_similar
-from railfault.text.simulator import GLOSSARY
+from railfault.text import diagnose, paper_model, recommended_model, simulate, suspect_labels
+from railfault.text.data.simulator import GLOSSARY
+from railfault.text.recommended import features as grams
+from railfault.text.recommended import model as recommended
+from railfault.text.worklist.diagnosis import most_similar
 
 MODELS = [recommended_model(), paper_model(particles=5, iterations=5)]
 PAST = pd.DataFrame(

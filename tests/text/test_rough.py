@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from railfault.text import RoughSetReducer
-from railfault.text.rough import contradictions, dependency, reduct, rules
+from railfault.text.paper.rough import contradictions, dependency, reduct, rules
 
 
 def distinct(table, columns):

@@ -8,7 +8,7 @@ from sklearn.model_selection import KFold, ShuffleSplit, StratifiedKFold, cross_
 from sklearn.svm import SVC
 
 from railfault import InputError
-from railfault.text.swarm import SCHEDULES, PsoSvc, cross_validated_error, learning_factors
+from railfault.text.paper.swarm import SCHEDULES, PsoSvc, cross_validated_error, learning_factors
 
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 

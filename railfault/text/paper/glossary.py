@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 
 from railfault import InputError
-from railfault.text.records import HAN, as_texts, encode_labels, normalise
+from railfault.text.data.checks import HAN, as_texts, encode_labels, normalise
 
 LATIN = rf"[^\W_{HAN}]"
 SPACING = r"[\s_\-‐‑–—·]"

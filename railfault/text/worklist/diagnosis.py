@@ -8,11 +8,11 @@ import pandas as pd
 from scipy import sparse
 
 from railfault.compiled import jit
-from railfault.text.glossary import word_spans
-from railfault.text.grams import Scan, scan
-from railfault.text.paper import RoughPsoSvm
-from railfault.text.recommended import EvidenceSvm
-from railfault.text.records import as_texts
+from railfault.text.data.checks import as_texts
+from railfault.text.paper.glossary import word_spans
+from railfault.text.paper.model import RoughPsoSvm
+from railfault.text.recommended.features import Scan, scan
+from railfault.text.recommended.model import EvidenceSvm
 
 CHINESE = {
     "file": "文件",

@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
 from railfault.compiled import jit
-from railfault.text.grams import scan
-from railfault.text.records import as_texts, encode_labels
+from railfault.text.data.checks import as_texts, encode_labels
+from railfault.text.recommended.features import scan
 
 MAX_FEATURES = 1_000_000
 MAX_WEIGHTS = 30_000_000  # features x classes; past either limit the rarest features go

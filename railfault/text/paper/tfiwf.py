@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
-from railfault.text.glossary import Glossary, learn_glossary
-from railfault.text.records import as_texts
+from railfault.text.data.checks import as_texts
+from railfault.text.paper.glossary import Glossary, learn_glossary
 
 
 class TfIwf(TransformerMixin, BaseEstimator):

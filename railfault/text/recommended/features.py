@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from railfault.compiled import jit
-from railfault.text.records import HAN, normalise
+from railfault.text.data.checks import HAN, normalise
 
 SPACE, LETTER, DIGIT, CHINESE = range(4)
 PIECE = 4  # letters in a piece of a word

@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from railfault.text.records import as_texts, encode_labels
-from railfault.text.rough import RoughSetReducer
-from railfault.text.swarm import PsoSvc
-from railfault.text.tfiwf import TfIwf, discretise
+from railfault.text.data.checks import as_texts, encode_labels
+from railfault.text.paper.rough import RoughSetReducer
+from railfault.text.paper.swarm import PsoSvc
+from railfault.text.paper.tfiwf import TfIwf, discretise
 
 
 class RoughPsoSvm(ClassifierMixin, BaseEstimator):

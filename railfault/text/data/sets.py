@@ -6,9 +6,9 @@ import pandas as pd
 
 from railfault.settings import Settings
 from railfault.tables import Ledger, Role, read_table
-from railfault.text.glossary import Glossary
+from railfault.text.data.simulator import GLOSSARY, simulate
+from railfault.text.paper.glossary import Glossary
 from railfault.text.reader import Records, read_glossary, read_records
-from railfault.text.simulator import GLOSSARY, simulate
 
 # The names of the complaint site's letters are model-labelled.
 CAR_SYSTEMS = dict(

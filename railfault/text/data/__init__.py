@@ -1,0 +1,1 @@
+"""Simulated, public and own records."""
