@@ -82,7 +82,7 @@ def _worklist(scale: int, folder: Path) -> Callable[[], Any]:
 
     def work() -> pd.DataFrame:
         latest = track.latest_samples(inspections, 15, 60)
-        return track.worklist(inspections, latest, model.predict_proba(latest)[:, 1], model.time_to_limit(latest))
+        return track.rank_segments(inspections, latest, model.predict_proba(latest)[:, 1], model.time_to_limit(latest))
 
     return work
 

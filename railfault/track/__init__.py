@@ -1,17 +1,17 @@
 """Which segments exceed their TQI limit next time? The paper's stack, its peers, and a trend filter."""
 
-from railfault.track.datasets import Line, example, load
+from railfault.track.data.defects import defect_samples
+from railfault.track.data.geometry import CHANNELS, tqi
+from railfault.track.data.samples import find_maintenance, increments, latest_samples, make_samples
+from railfault.track.data.simulator import simulate, simulate_geometry
+from railfault.track.data.sources import Line, example, load
 from railfault.track.evaluation import Trial, caught, rescored, split_at_random, split_by_site, split_in_time
-from railfault.track.gamma import GammaProcess
-from railfault.track.geometry import CHANNELS, tqi
-from railfault.track.paper import GammaClassifier, Logistic, Stack, Svm, paper_model
+from railfault.track.paper.gamma import GammaProcess
+from railfault.track.paper.stack import GammaClassifier, Logistic, Stack, Svm, paper_model
 from railfault.track.peers import AlwaysPass, OffTheShelf, boosting
-from railfault.track.ranking import CHINESE, worklist
-from railfault.track.ras import defect_samples
-from railfault.track.reader import read
-from railfault.track.recommended import TrendRisk, recommended_model
-from railfault.track.samples import find_maintenance, increments, latest_samples, make_samples
-from railfault.track.simulator import simulate, simulate_geometry
+from railfault.track.reader.readings import read
+from railfault.track.recommended.risk import TrendRisk, recommended_model
+from railfault.track.worklist import CHINESE, rank_segments
 
 __all__ = [
     "CHANNELS",
@@ -36,6 +36,7 @@ __all__ = [
     "load",
     "make_samples",
     "paper_model",
+    "rank_segments",
     "read",
     "recommended_model",
     "rescored",
@@ -45,5 +46,4 @@ __all__ = [
     "split_by_site",
     "split_in_time",
     "tqi",
-    "worklist",
 ]

@@ -11,8 +11,8 @@ from sklearn.model_selection import GroupKFold, train_test_split
 
 from railfault import InputError
 from railfault.scoring import ModelRole, Scoreboard, auc
-from railfault.track.base import SegmentModel, subsample
-from railfault.track.paper import Svm
+from railfault.track.data.inputs import SegmentModel, subsample
+from railfault.track.paper.stack import Svm
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 LEAST = 3  # of each outcome, in each training part and in the test rows

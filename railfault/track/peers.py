@@ -8,8 +8,8 @@ from scipy.special import expit
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from railfault.track.base import Encoder, SegmentModel, need_both_outcomes
-from railfault.track.samples import covariates
+from railfault.track.data.inputs import Encoder, SegmentModel, need_both_outcomes
+from railfault.track.data.samples import covariates
 
 
 class AlwaysPass(SegmentModel):

@@ -11,10 +11,10 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 from railfault.report.plots import curves, diagram, reliability
 from railfault.report.style import BLACK, BLUE, GREY, VERMILION, line_style, subplots
 from railfault.scoring import Scoreboard
-from railfault.track.datasets import Line
+from railfault.track.data.geometry import UNIT_METRES
+from railfault.track.data.sources import Line
 from railfault.track.evaluation import caught
-from railfault.track.gamma import GammaProcess
-from railfault.track.geometry import UNIT_METRES
+from railfault.track.paper.gamma import GammaProcess
 
 MAX_TRACKS, MAX_COLUMNS, MAX_DATES = 4, 600, 60  # of the heat map
 _SHADES = ListedColormap([*colormaps["Blues"](np.linspace(0.1, 0.7, 64)), *colormaps["Reds"](np.linspace(0.6, 1, 64))])

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from railfault import InputError, public, settings, track
-from railfault.track import trend
+from railfault.track.recommended import trend
 
 MODELS = [
     track.paper_model(),
@@ -150,7 +150,7 @@ def test_the_worklist_order():
     rows = [(name, f"2024-0{1 + 2 * i}-01", v) for name, pair in values.items() for i, v in enumerate(pair)]
     line = pd.DataFrame(rows, columns=["segment", "date", "value"]).assign(maintained_after=lambda t: t.value == 18)
     model, latest = track.recommended_model().fit(*track.make_samples(line, 15)), track.latest_samples(line, 15, 60)
-    ranked = track.worklist(line, latest, model.predict_proba(latest)[:, 1], model.time_to_limit(latest))
+    ranked = track.rank_segments(line, latest, model.predict_proba(latest)[:, 1], model.time_to_limit(latest))
     assert ranked.segment.tolist() == ["worse", "over", "close", "calm", "fixed"]
     assert ranked.status.tolist() == ["over the limit"] * 2 + ["passing"] * 2 + ["maintained since"]
     assert ranked.days_to_limit[2] == 0 < ranked.days_to_limit[3] < ranked.days_to_limit[4]

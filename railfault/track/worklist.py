@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from railfault.track.samples import find_maintenance
+from railfault.track.data.samples import find_maintenance
 
 STATUSES = ["over the limit", "passing", "maintained since"]
 CHINESE = {
@@ -24,7 +24,9 @@ CHINESE = {
 }
 
 
-def worklist(inspections: pd.DataFrame, latest: pd.DataFrame, risk: np.ndarray, times: pd.DataFrame) -> pd.DataFrame:
+def rank_segments(
+    inspections: pd.DataFrame, latest: pd.DataFrame, risk: np.ndarray, times: pd.DataFrame
+) -> pd.DataFrame:
     """Segments in order of urgency, from `latest_samples`, their risks, and their `time_to_limit`.
 
     Those over the limit come first, worst first. Those worked on since their last reading come last. Neither kind

@@ -14,10 +14,10 @@ from railfault.files import short_names
 from railfault.tables import Ledger, Paths, Table, find_files, read_table, values
 from railfault.tables.headers import find_header, fold, override, usual_headers_only
 from railfault.tables.sheets import SUFFIXES
-from railfault.track.columns import PLACE, PROPERTIES, ROLES, WORK_DATE, places, properties
-from railfault.track.geometry import CHANNELS, UNIT_METRES, chainage, tqi
-from railfault.track.registers import add_attributes, add_maintenance
-from railfault.track.samples import check_size
+from railfault.track.data.geometry import CHANNELS, UNIT_METRES, chainage, tqi
+from railfault.track.data.samples import check_size
+from railfault.track.reader.columns import PLACE, PROPERTIES, ROLES, WORK_DATE, places, properties
+from railfault.track.reader.registers import add_attributes, add_maintenance
 
 _ORIGIN = ["file", "sheet", "row"]
 _NO_COVARIATE = r"no\.?|#|index|id|row|column \d+|unnamed.*|序号|编号|.*(?:\bnext\b|next_|下次|下一次|下期|日期|date).*"

@@ -12,9 +12,9 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 
 from railfault import InputError
-from railfault.track.base import Encoder, SegmentModel, need_both_outcomes, subsample
-from railfault.track.gamma import GammaProcess, spread_out
-from railfault.track.samples import GAPS, STEPS, covariates
+from railfault.track.data.inputs import Encoder, SegmentModel, need_both_outcomes, subsample
+from railfault.track.data.samples import GAPS, STEPS, covariates
+from railfault.track.paper.gamma import GammaProcess, spread_out
 
 
 class GammaClassifier(SegmentModel):

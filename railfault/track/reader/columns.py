@@ -8,7 +8,7 @@ import pandas as pd
 
 from railfault.tables import Role, Table
 from railfault.tables.headers import fold
-from railfault.track.geometry import UNIT_METRES
+from railfault.track.data.geometry import UNIT_METRES
 
 _PARTS = {
     "left_profile": "左高低, 高低左, L_Prof_SC, left longitudinal level, left top, left surface, profile left",

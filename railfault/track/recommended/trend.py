@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.optimize import minimize
 
 from railfault.compiled import jit
-from railfault.track.base import Encoder
-from railfault.track.samples import GAPS, STEPS, covariates
+from railfault.track.data.inputs import Encoder
+from railfault.track.data.samples import GAPS, STEPS, covariates
 
 # Logs of: measuring noise; shocks per usual gap; spread of rates between segments; drift of a rate per usual gap;
 # the number of readings that the line's restlessness is worth. The first four are in units of a typical step.

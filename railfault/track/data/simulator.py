@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from railfault import InputError
-from railfault.track.geometry import CHANNELS, UNIT_METRES, chainage
+from railfault.track.data.geometry import CHANNELS, UNIT_METRES, chainage
 
 FIRST_DAY = pd.Timestamp("2016-10-21")
 MEAN_GAP = 910 / 15  # days: the paper's 16 inspections end on 2019-04-19

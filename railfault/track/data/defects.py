@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from railfault.track.samples import GAPS, STEPS
+from railfault.track.data.samples import GAPS, STEPS
 
 # Red limits in inches, by defect type and track class, as the tags themselves show them.
 RED = {

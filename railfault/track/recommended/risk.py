@@ -8,9 +8,9 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
-from railfault.track.base import Encoder, SegmentModel, subsample
-from railfault.track.samples import GAPS, STEPS
-from railfault.track.trend import TrendFilter, log_margin
+from railfault.track.data.inputs import Encoder, SegmentModel, subsample
+from railfault.track.data.samples import GAPS, STEPS
+from railfault.track.recommended.trend import TrendFilter, log_margin
 
 FREEDOMS = (0.02, 0.05, 0.12, 0.3)  # prior deviations of a correction, in log-odds per deviation of a feature
 FOLDS = 4

@@ -6,8 +6,8 @@ import pandas as pd
 from railfault import InputError
 from railfault.tables import Table
 from railfault.tables.headers import fold
-from railfault.track.columns import places, properties, track_key
-from railfault.track.geometry import UNIT_METRES
+from railfault.track.data.geometry import UNIT_METRES
+from railfault.track.reader.columns import places, properties, track_key
 
 _WORST = {"radius": "min", "gradient": "max", "limit": "min", "braking": "max"}
 

@@ -8,9 +8,9 @@ import pandas as pd
 from railfault import InputError
 from railfault.settings import Settings
 from railfault.tables import Ledger, Role, read_table
-from railfault.track.reader import read
-from railfault.track.samples import Limit
-from railfault.track.simulator import simulate
+from railfault.track.data.samples import Limit
+from railfault.track.data.simulator import simulate
+from railfault.track.reader.readings import read
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Inspections and their samples: simulated, public and the user's own."""

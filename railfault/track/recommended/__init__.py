@@ -1,0 +1,1 @@
+"""Our model: each segment's trend, corrected on the outcomes."""
