@@ -91,4 +91,5 @@ allowed:
 
 paper:                      # for the index of results
   question: How many gate failures next month?
+  picture: outlook          # the figure on the book's front page
   surviving: [table1, table2, table3, table4]   # the tables and figures whose originals are not lost

@@ -67,4 +67,5 @@ allowed:
 
 paper:                      # for the index of results
   question: Which faults are present at once?
+  picture: signatures       # the figure on the book's front page
   surviving: []             # the tables and figures whose originals are not lost

@@ -69,4 +69,5 @@ allowed:
 
 paper:                      # for the index of results
   question: Which on-board ATC unit failed, from the written record?
+  picture: fig5_contour     # the figure on the book's front page
   surviving: []             # the tables and figures whose originals are not lost

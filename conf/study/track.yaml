@@ -88,4 +88,5 @@ allowed:
 
 paper:                      # for the index of results
   question: Which segments exceed their TQI limit next time?
+  picture: heat_map         # the figure on the book's front page
   surviving: []             # the tables and figures whose originals are not lost

@@ -71,4 +71,5 @@ allowed:
 
 paper:                      # for the index of results
   question: Is this engine cycle abnormal?
+  picture: fig2_banana      # the figure on the book's front page
   surviving: []             # the tables and figures whose originals are not lost

@@ -22,8 +22,7 @@ def book(results: Path, index: str) -> bytes:
     for link in dict.fromkeys(re.findall(r'href="([^"]+\.ipynb)"', home)):
         path = Path(unquote(link))
         anchor = re.sub(r"\W+", "-", path.parent.as_posix())
-        content, contents = page.anchored(page.body(json.loads((results / path).read_bytes())), anchor)
-        content = content.replace("</h1>", f'</h1><div class="contents">{contents}</div>', 1)
+        content = page.body(json.loads((results / path).read_bytes()))
         sections.append(f'<section id="{anchor}">{content}</section>')
         group, name = _place(path.parts)
         groups[group].append(f'<li><a href="#{anchor}">{html.escape(name)}</a></li>')
