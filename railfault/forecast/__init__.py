@@ -2,17 +2,24 @@
 
 from typing import Any
 
-from railfault.forecast.base import TooShort
-from railfault.forecast.baselines import Arima, Ets, LastValue, Mean
-from railfault.forecast.datasets import example, load
-from railfault.forecast.evaluation import backtest, by_month, coverage, error_by_horizon, relative_mae
-from railfault.forecast.monthly import Failures
-from railfault.forecast.network import CnnLstm, windows
-from railfault.forecast.plan import CHINESE, plan
-from railfault.forecast.protocol import PRINTED, accuracy, environment, random_split, seed_trials, window_table
+from railfault.forecast.data import example, load
+from railfault.forecast.data.forecaster import TooShort
+from railfault.forecast.data.simulator import simulate, simulate_log
+from railfault.forecast.evaluation.backtest import backtest, by_month, coverage, error_by_horizon, relative_mae
+from railfault.forecast.evaluation.protocol import (
+    PRINTED,
+    accuracy,
+    environment,
+    random_split,
+    seed_trials,
+    window_table,
+)
+from railfault.forecast.paper.network import CnnLstm, windows
+from railfault.forecast.peers import Arima, Ets, LastValue, Mean
 from railfault.forecast.reader import read, read_failures
+from railfault.forecast.reader.monthly import Failures
 from railfault.forecast.recommended import SmootherAverage
-from railfault.forecast.simulator import simulate, simulate_log
+from railfault.forecast.worklist import CHINESE, plan
 
 __all__ = [
     "CHINESE",

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from railfault.forecast.monthly import Failures
+from railfault.forecast.reader.monthly import Failures
 from railfault.report.plots import curves, diagram
 from railfault.report.style import BLACK, BLUE, COLOURS, GREY, subplots
 from railfault.scoring import Scoreboard

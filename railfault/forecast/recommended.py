@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import ndimage, special
 
 from railfault import InputError
-from railfault.forecast.base import Forecaster, as_counts
+from railfault.forecast.data.forecaster import Forecaster, as_counts
 
 _OFFSET = 3 / 8  # Anscombe's: the root of a Poisson count plus this has variance 1/4, whatever its mean
 _DAMPING = 0.98

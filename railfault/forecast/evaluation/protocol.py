@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from railfault.forecast.base import TooShort
-from railfault.forecast.evaluation import backtest
-from railfault.forecast.network import CnnLstm, WindowTooShort, windows
+from railfault.forecast.data.forecaster import TooShort
+from railfault.forecast.evaluation.backtest import backtest
+from railfault.forecast.paper.network import CnnLstm, WindowTooShort, windows
 
 # Table 4 as the paper prints it.
 PRINTED = pd.DataFrame(

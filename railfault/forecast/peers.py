@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from railfault.forecast.base import Forecaster
+from railfault.forecast.data.forecaster import Forecaster
 
 
 class LastValue(Forecaster):

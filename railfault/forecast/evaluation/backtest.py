@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from railfault.forecast.base import Forecaster, TooShort, as_counts
-from railfault.forecast.baselines import LastValue
+from railfault.forecast.data.forecaster import Forecaster, TooShort, as_counts
+from railfault.forecast.peers import LastValue
 
 
 def backtest(

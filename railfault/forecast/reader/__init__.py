@@ -6,9 +6,16 @@ from typing import Any
 import pandas as pd
 
 from railfault import InputError
-from railfault.forecast.columns import ROLES
-from railfault.forecast.layouts import is_by_month, long_rows
-from railfault.forecast.monthly import Failures, count_monthly, fleet_frame, month_range, monthly_fields, part_months
+from railfault.forecast.reader.columns import ROLES
+from railfault.forecast.reader.layouts import is_by_month, long_rows
+from railfault.forecast.reader.monthly import (
+    Failures,
+    count_monthly,
+    fleet_frame,
+    month_range,
+    monthly_fields,
+    part_months,
+)
 from railfault.tables import Ledger, Paths, Table, read_table, values
 from railfault.tables.headers import usual_headers_only
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from railfault.forecast.columns import amounts, dates, in_names, month_number, years
-from railfault.forecast.monthly import FIELDS
+from railfault.forecast.reader.columns import amounts, dates, in_names, month_number, years
+from railfault.forecast.reader.monthly import FIELDS
 from railfault.tables import Table, values
 from railfault.tables.headers import is_row_number, override
 

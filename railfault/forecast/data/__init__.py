@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from railfault.forecast.monthly import Failures, fleet_frame, monthly_fields
+from railfault.forecast.data.simulator import simulate, simulate_log
 from railfault.forecast.reader import read_failures
-from railfault.forecast.simulator import simulate, simulate_log
+from railfault.forecast.reader.monthly import Failures, fleet_frame, monthly_fields
 from railfault.settings import Settings
 from railfault.tables import Ledger, Role, read_table
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from railfault.forecast.monthly import Failures
+from railfault.forecast.reader.monthly import Failures
 from railfault.forecast.recommended import SmootherAverage
 
 CHINESE = {

@@ -7,10 +7,10 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from railfault import InputError
-from railfault.forecast.base import Forecaster
+from railfault.forecast.data.forecaster import Forecaster
 
 if TYPE_CHECKING:
-    from railfault.forecast.layers import Architecture
+    from railfault.forecast.paper.layers import Architecture
 
 MAX_SERIES = 200  # a network for each
 
@@ -71,7 +71,7 @@ class CnnLstm(Forecaster):
         return self.window + 2
 
     def architecture(self, channels: int = 1) -> "Architecture":
-        from railfault.forecast.layers import ACTIVATIONS, Architecture
+        from railfault.forecast.paper.layers import ACTIVATIONS, Architecture
 
         reach = 1 + (self.kernel_size - 1) * sum(self.stride**i for i in range(self.depth))
         if reach > self.window:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from railfault.forecast.monthly import count_monthly
+from railfault.forecast.reader.monthly import count_monthly
 
 _CAUSES = {"电机磨损": "扇门动作迟缓", "线缆松动": "扇门无响应", "门体偏移": "扇门刮擦", "轴承老化": "运行异响"}
 
