@@ -12,6 +12,7 @@ import pandas as pd
 from railfault import InputError, language
 from railfault.files import Paths, find_files, short_names
 from railfault.settings import suggest
+from railfault.tables import values
 from railfault.tables.furniture import not_records
 from railfault.tables.headers import (
     Role,
@@ -29,8 +30,6 @@ from railfault.tables.sheets import MAX_BYTES, SUFFIXES, Sheet, read_sheets
 from railfault.tables.table import Table
 
 _YEAR = r"(?:19|20)\d\d(?:年度?)?"
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?"
-_DATED = rf"(?:19|20)\d\d[\d年月日份]+|[\d一二三四五六七八九十]+月份?|\d*{_MONTH}\d*"
 
 
 @dataclass
@@ -45,7 +44,11 @@ class _Part:
     @cached_property
     def keys(self) -> frozenset[str]:
         """The headers, of which all dates are one: next year's sheet has others, and is the same table."""
-        return frozenset("(date)" if re.fullmatch(_DATED, key) else key for key in map(header_key, self.body))
+        return frozenset("(date)" if _is_dated(header) else header_key(header) for header in self.body)
+
+
+def _is_dated(header: str) -> bool:
+    return values.is_date(header) or (not header.isdecimal() and values.month_number(header) is not None)
 
 
 def read_table(
@@ -150,8 +153,8 @@ def _stacked(upper: list[str], lower: list[str]) -> list[str]:
     names, group = [], ""
     for over, name in zip(upper, lower):
         group = over or group
-        dated = re.fullmatch(_YEAR, group) and re.fullmatch(r"\d{1,2}(?:月份?)?|[A-Za-z]{3}", name)
-        names.append(f"{group[:4]}-{name}" if dated else name or over)
+        dated = re.fullmatch(_YEAR, group) and values.month_number(name)
+        names.append(f"{group[:4]}-{dated:02}" if dated else name or over)
     return names
 
 

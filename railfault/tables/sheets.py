@@ -47,6 +47,12 @@ def read_sheets(path: Path, file: str) -> list[Sheet]:
         raise InputError(f"{file} cannot be read as a table ({error}). Save it again as .xlsx or CSV.") from error
 
 
+def stacked(cells: pd.DataFrame) -> pa.ChunkedArray:
+    """All the cells in one array, column after column, so that one call works on a table of any width."""
+    columns = [pa.chunked_array(column.array.__arrow_array__()) for _, column in cells.items()]
+    return pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.large_string())
+
+
 def _tidy(cells: pd.DataFrame) -> pd.DataFrame:
     cells = pd.DataFrame({i: cells[name].str.strip().str.strip("\0\ufeff\u200b") for i, name in enumerate(cells)})
     return cells[(cells != "").any(axis=1)]

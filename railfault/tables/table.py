@@ -1,5 +1,6 @@
 """A table whose rows remember where they came from."""
 
+import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -13,10 +14,10 @@ import pyarrow.compute as pc
 
 from railfault import InputError
 from railfault.language import tr
-from railfault.tables import values
-from railfault.tables.headers import is_row_number, missing_role
+from railfault.tables import names, values
+from railfault.tables.headers import fold, is_row_number, missing_role
 from railfault.tables.ledger import Ledger
-from railfault.tables.sheets import Sheet
+from railfault.tables.sheets import Sheet, stacked
 from railfault.tables.strays import stray_dates, stray_numbers
 
 _MOST_NAMED = 20  # cells of one column
@@ -46,13 +47,14 @@ class Table:
     @property
     def others(self) -> list[str]:
         """The headers that have no role."""
-        return [header for header in self.cells if header not in self.roles.values()]
+        taken = set(self.roles.values())
+        return [header for header in self.cells.columns.tolist() if header not in taken]
 
     @property
     def where(self) -> pd.DataFrame:
         """Each row's file, sheet, and row number as Excel shows it."""
-        names = pd.DataFrame([(sheet.file, sheet.name) for sheet in self.sheets], columns=["file", "sheet"])
-        return names.astype("category").take(self.origin.sheet).set_axis(self.cells.index).assign(row=self.origin.row)
+        places = pd.DataFrame([(sheet.file, sheet.name) for sheet in self.sheets], columns=["file", "sheet"])
+        return places.astype("category").take(self.origin.sheet).set_axis(self.cells.index).assign(row=self.origin.row)
 
     def header(self, column: str) -> str:
         """The header of a role (or of a header). An unfilled role raises the message that says what to type."""
@@ -107,15 +109,22 @@ class Table:
     def labels(self, column: str) -> pd.Series:
         """Names or identifiers. Spellings that differ only in width, case or spacing become the commonest of them."""
         spelling: dict[str, str] = {}
-        names = {}
+        labels = {}
         for text in self.text(column).value_counts().sort_index().sort_values(ascending=False, kind="stable").index:
             name = " ".join(unicodedata.normalize("NFKC", text).split())
-            names[text] = spelling.setdefault(name.casefold(), name)
-        return self.text(column).map(names).astype("str")
+            labels[text] = spelling.setdefault(name.casefold(), name)
+        return self.text(column).map(labels).astype("str")
 
     def numbers(self, column: str) -> pd.Series:
         """Floats, NaN where empty."""
         return self._floats(column, values.number)
+
+    def number_columns(self, headers: list[str]) -> pd.DataFrame:
+        """`numbers` of many columns at once, which is far quicker for a wide table."""
+        floats, plain = self._plain_floats(headers)
+        for i in np.flatnonzero(~plain.all(axis=1)):
+            floats[i] = self.numbers(headers[i])
+        return pd.DataFrame(floats.T, self.cells.index, headers)
 
     def mileage(self, column: str) -> pd.Series:
         """Kilometres, from `K12+400` or plain numbers."""
@@ -127,8 +136,9 @@ class Table:
 
     def is_numeric(self, column: str) -> bool:
         """Whether most filled cells hold numbers. `numbers` then names any that does not."""
-        cells = self.text(column)
-        filled = [cell for cell in cells[cells != ""].head(500) if not values.is_blank(cell)]
+        cells = pa.array(self.text(column))
+        first = cells.filter(pc.not_equal(cells, ""))[:500].to_pylist()
+        filled = [cell for cell in first if not values.is_blank(cell)]
         return sum(map(values.is_number, filled)) > len(filled) / 2
 
     def dates(self, column: str) -> pd.Series:
@@ -147,10 +157,36 @@ class Table:
         cells = pd.DataFrame({"heading": pd.Series(headers, dtype="str")})
         return replace(self, cells=cells, origin=row).dates("heading")
 
+    def date_headers(self, ignore: str = "") -> dict[str, pd.Timestamp]:
+        """The headers without a role that are dates, once what the pattern `ignore` finds is taken from them."""
+        bare = {header: re.sub(ignore, "", fold(header)).strip(" _-()") for header in self.others}
+        dated = {header: text for header, text in bare.items() if values.is_date(text)}
+        return dict(zip(dated, self.header_dates(list(dated.values()))))
+
+    def dates_in_names(self, month_only: bool = False) -> pd.Series:
+        """For each row, the date in the name of its sheet, or else of its file; NaT for none. See `names.date_in`."""
+        found = []
+        for sheet in self.sheets:
+            try:
+                in_sheet = names.date_in(sheet.name, self.dayfirst, month_only)
+                found.append(in_sheet or names.date_in(sheet.file, self.dayfirst, month_only))
+            except values.AmbiguousDate as problem:
+                raise InputError(tr("{sheet}: its name {problem}").format(sheet=sheet, problem=problem)) from None
+        return self._by_sheet(pd.Series(found, dtype="datetime64[us]"))
+
+    def years_in_names(self) -> pd.Series:
+        """For each row, the one year in the name of its sheet, or else of its file, as text; "" for none."""
+        found = [names.year_in(sheet.name) or names.year_in(sheet.file) for sheet in self.sheets]
+        return self._by_sheet(pd.Series(found, dtype="str"))
+
+    def _by_sheet(self, each: pd.Series) -> pd.Series:
+        return each.take(self.origin.sheet).set_axis(self.cells.index)
+
     def _distinct_dates(self, column: str, texts: pd.Series) -> pd.Series:
-        iso = texts.where(texts.str.fullmatch(r"(?:19|20)\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?"))
+        iso = texts.where(texts.str.fullmatch(r"(?:19|20)\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"))
         dates = pd.to_datetime(iso, format="ISO8601", errors="coerce").astype("datetime64[us]")
         if len(texts := texts[dates.isna()]):
+            texts = texts.str.replace(r"^(\d\d[A-Za-z]{3}\d{4}):", r"\1 ", regex=True)  # SAS: 24MAY2017:13:05
             days = self._octobers(column, texts.str.replace(values.TIME, "", regex=True))
             shown = {values.day_first(text) for text in days.unique()} - {None}
             dayfirst = shown.pop() if self.dayfirst is None and len(shown) == 1 else self.dayfirst
@@ -217,16 +253,28 @@ class Table:
                 self._fail(cells.index[(codes == code).argmax()], column, problem)
         return pd.Series(converted).take(codes).set_axis(cells.index)
 
+    def _plain_floats(self, headers: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Columns × rows of the numbers that Arrow can convert at once, and which cells are so, or empty."""
+        cells = stacked(self.cells[headers])
+        shape = len(headers), len(self)
+        plain = pc.match_substring_regex(cells, f"^{_PLAIN}$").to_numpy(zero_copy_only=False).reshape(shape)
+        plain = plain & (self._decimal_marks() != ",")
+        floats = pc.cast(pc.if_else(plain.ravel(), cells, None), pa.float64()).to_numpy(zero_copy_only=False)
+        empty = pc.equal(cells, "").to_numpy(zero_copy_only=False).reshape(shape)
+        return floats.reshape(shape).copy(), plain | empty
+
+    def _decimal_marks(self) -> np.ndarray:
+        return np.array([sheet.decimal or "" for sheet in self.sheets])[self.origin.sheet]
+
     def _floats(self, column: str, convert: Callable[..., float]) -> pd.Series:
         cells = self.text(column)
-        marks = np.array([sheet.decimal or "" for sheet in self.sheets])[self.origin.sheet]
-        # Arrow converts plain numbers at once, and only the rest are looked at one by one.
-        plain = cells.str.fullmatch(_PLAIN).to_numpy() & (marks != ",")
-        result = pc.cast(pc.if_else(plain, pa.array(cells), None), pa.float64()).to_numpy(zero_copy_only=False).copy()
-        for mark in np.unique(marks[~plain]):
-            rest = ~plain & (marks == mark)
-            result[rest] = self._each(column, cells[rest], partial(convert, decimal=str(mark) or None))
-        return pd.Series(result, cells.index, name=cells.name)
+        (floats,), (plain,) = self._plain_floats([self.header(column)])
+        if not plain.all():
+            marks = self._decimal_marks()
+            for mark in np.unique(marks[~plain]):
+                rest = ~plain & (marks == mark)
+                floats[rest] = self._each(column, cells[rest], partial(convert, decimal=str(mark) or None))
+        return pd.Series(floats, cells.index, name=cells.name)
 
     def _octobers(self, column: str, days: pd.Series) -> pd.Series:
         """Excel stores the month 2017.10 as the number 2017.1."""

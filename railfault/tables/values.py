@@ -6,31 +6,29 @@ import math
 import re
 import unicodedata
 
-_BLANK = {
-    "",
-    "-",
-    "--",
-    "—",
-    "——",
-    "/",
-    "?",
-    "na",
-    "n/a",
-    "nan",
-    "null",
-    "none",
-    "nat",
-    "无",
-    "空",
-    "缺",
-    "缺失",
-    "未测",
-}
+from railfault.language import N_, tr
+
+_BLANK = {*"- -- — —— / ? na n/a nan null none nat 无 空 缺 缺失 未测".split(), ""}  # noqa: SIM905
 _YES = {"1", "1.0", "y", "yes", "true", "t", "x", "是", "有", "√", "✓", "✔"}
 _NO = {"0", "0.0", "n", "no", "false", "f", "否", "无", "×", "✗", "-", ""}
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-EITHER_MARK = 'could be a decimal or thousands. Give the decimal mark: "data.decimal=," or data.decimal=.'
-TIME = r"(?i)[\sT]*(?:[上下]午\s*)?\d{1,2}[:：时点]\d{1,2}[\d:：.分秒]*\s*(?:[ap]m)?\s*(?:z|utc|[-+]\d\d:?\d\d)?$"
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_DIGITS = str.maketrans("〇零一二两三四五六七八九", "001223456789")
+_NUMERAL = "[〇零一二两三四五六七八九十]"
+_PART_OF_DAY = "凌晨|[清早]晨|早上?|[上中下]午|傍晚|晚[上间]?|深夜|半夜|夜[里间]?"
+_CLOCK = (
+    rf"\d{{1,2}}[:：]\d{{1,2}}[\d:：.,分秒]*|(?:\d{{1,2}}|{_NUMERAL}{{1,3}})\s*[时点時點](?:[\d.分秒半整钟\s]|{_NUMERAL})*"
+    r"|\s\d{1,2}\s*[ap]m"
+)
+# The time of day at the end of a date
+TIME = (
+    rf"(?i)[\sT]*(?:(?:{_PART_OF_DAY})?\s*(?:{_CLOCK})\s*(?:[ap]\.?m\.?|{_PART_OF_DAY})?|{_PART_OF_DAY})"
+    r"\s*(?:左右|许|z|utc|[-+]\d\d:?\d\d)?$"
+)
+EITHER_MARK = N_('could be a decimal or thousands. Give the decimal mark: "data.decimal=," or data.decimal=.')
+
+
+class AmbiguousDate(ValueError):
+    """A date whose day and month could be either way round."""
 
 
 def _plain(text: str) -> str:
@@ -51,7 +49,7 @@ def number(text: str, decimal: str | None) -> float:
     text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)
     if re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", text):
         if decimal is None and "," in text:
-            raise ValueError(EITHER_MARK)
+            raise ValueError(tr(EITHER_MARK))
         text = text.replace("." if decimal == "," else ",", "")
     elif re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text):
         text = text.replace(",", "")
@@ -59,11 +57,13 @@ def number(text: str, decimal: str | None) -> float:
         text = text.replace(".", "")
     text = text.replace(",", ".")
     if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", text) or math.isinf(float(text)):
-        raise ValueError("is not a number")
+        raise ValueError(tr("is not a number"))
     return float(text)
 
 
 def is_number(text: str) -> bool:
+    if text.isdecimal():
+        return True
     try:
         return not math.isnan(number(text, "."))
     except ValueError:
@@ -79,8 +79,39 @@ def kilometres(text: str, decimal: str | None) -> float:
 
 def flag(text: str) -> bool:
     if (word := _plain(text)) not in _YES | _NO:
-        raise ValueError("is neither yes nor no")
+        raise ValueError(tr("is neither yes nor no"))
     return word in _YES
+
+
+def with_digits(text: str) -> str:
+    """Text with its Chinese numerals in digits: 二〇一七年十二月 is 2017年12月."""
+
+    def digits(numeral: re.Match[str]) -> str:
+        tens, ten, units = numeral[0].translate(_DIGITS).partition("十")
+        return (tens or "1") + (units or "0") if ten else tens
+
+    return (
+        text
+        if text.isascii()
+        else re.sub(f"{_NUMERAL}+(?=[年月日号时点時點分秒])|(?<=[点點]){_NUMERAL}+", digits, text)
+    )
+
+
+def month_number(text: str) -> int | None:
+    """The month that `5`, `5月`, `五月份`, `May` or `Sept.` names without a year."""
+    word = re.sub(r"\s*月份?$|\.$", "", _plain(text))
+    word = with_digits(word + "月")[:-1]
+    if word.isdecimal():
+        return int(word) if len(word) < 3 and 1 <= int(word) <= 12 else None
+    return next((i + 1 for i, name in enumerate(_MONTHS) if len(word) >= 3 and name.startswith(word)), None)
+
+
+def is_date(text: str) -> bool:
+    """Whether the text is a date, with or without a time, even one whose day and month could be either way round."""
+    try:
+        return day(re.sub(TIME, "", text)) is not None
+    except ValueError as problem:
+        return isinstance(problem, AmbiguousDate)
 
 
 def day_first(text: str) -> bool | None:
@@ -98,12 +129,13 @@ def day(text: str, dayfirst: bool | None = None) -> dt.datetime | None:
     if is_blank(text):
         return None
     text = re.sub(r"\(?(?:星期|周)\w\)?|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b,?", "", _plain(text)).strip()
+    text = with_digits(text)
     if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):  # Excel counts days
         return dt.datetime(1899, 12, 30) + dt.timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
     year, month, date = _parts(text, dayfirst)
     year += 0 if year > 99 else 2000 if year < 70 else 1900
     if not (1900 <= year < 2200 and 1 <= month <= 12 and 1 <= date <= calendar.monthrange(year, month)[1]):
-        raise ValueError("is not a date in the calendar")
+        raise ValueError(tr("is not a date in the calendar"))
     return dt.datetime(year, month, date)
 
 
@@ -118,21 +150,28 @@ def _parts(text: str, dayfirst: bool | None) -> tuple[int, int, int]:
     if parts := re.fullmatch(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d\d)", text):
         first, second, year = map(int, parts.groups())
         if dayfirst is None and not (first == second and year > 99):
-            hint = "" if year > 99 else ". If it starts with its year, write the year in full instead"
-            raise ValueError(f"has day and month either way round. Add data.dayfirst=true or data.dayfirst=false{hint}")
+            ask = tr("has day and month either way round. Add data.dayfirst=true or data.dayfirst=false.")
+            hint = tr("If it starts with its year, write the year in full instead.")
+            raise AmbiguousDate(ask if year > 99 else f"{ask} {hint}")
         return (year, second, first) if dayfirst else (year, first, second)
     words, numbers = re.findall(r"[a-z]{3,}", text), [int(digits) for digits in re.findall(r"\d+", text)]
-    if len(words) == 1 and words[0][:3] in _MONTHS and len(numbers) in (1, 2):
+    if len(words) == 1 and (month := month_number(words[0])) and len(numbers) in (1, 2):
         year = numbers.pop(0 if numbers[0] > 99 else -1)
-        return year, _MONTHS.index(words[0][:3]) + 1, numbers[0] if numbers else 1
-    raise ValueError("is not a date")
+        return year, month, numbers[0] if numbers else 1
+    raise ValueError(tr("is not a date"))
 
 
 def seconds_of_day(text: str) -> float:
     """The clock time that `TIME` matches, as written: a time zone is not applied."""
-    if not (parts := re.search(r"(\d+)[:时点](\d+)(?:[:分](\d+(?:\.\d+)?))?", text := _plain(text))):
+    text = with_digits(_plain(text)).replace("点半", "点30").replace("點半", "点30")
+    if not (clock := re.search(r"(\d+)\s*(?:[:时点時點]\s*(\d+)?(?:[:分]\s*(\d+(?:[.,]\d+)?))?|[ap]m)", text)):
         return 0
-    hour = int(parts[1])
-    if half := re.search(r"[ap]m|[上下]午", text):
-        hour = hour % 12 + 12 * (half[0] in ("pm", "下午"))
-    return 3600 * hour + 60 * int(parts[2]) + float(parts[3] or 0)
+    hour = int(clock[1])
+    if re.search("[晚夜]", text):  # a night runs on past midnight
+        hour += 12 * (5 <= hour < 12)
+        hour = 0 if hour == 12 else hour
+    elif re.search(r"p\.?m|下午", text) or ("中午" in text and hour < 3):
+        hour = hour % 12 + 12
+    elif re.search(r"a\.?m|上午|凌晨", text):
+        hour %= 12
+    return 3600 * hour + 60 * int(clock[2] or 0) + float((clock[3] or "0").replace(",", "."))
