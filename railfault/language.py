@@ -2,28 +2,39 @@
 
 import gettext
 import io
-from collections.abc import Iterable
-from contextvars import ContextVar
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 CATALOGUE = Path(__file__).with_name("zh.po")
-_language: ContextVar[str] = ContextVar("language", default="en")
+_language = "en"
 
 
 def choose(language: str) -> None:
     """Set `en`, `zh`, or `auto`, which is English until `follow` sees Chinese headers."""
-    _language.set(language)
+    global _language
+    _language = language
+
+
+@contextmanager
+def using(language: str) -> Iterator[None]:
+    before = _language
+    choose(language)
+    try:
+        yield
+    finally:
+        choose(before)
 
 
 def follow(headers: Iterable[str]) -> None:
     """Under `auto`, turn to Chinese if any of a file's headers is Chinese."""
-    if _language.get() == "auto" and any(map(is_chinese, headers)):
-        _language.set("zh")
+    if _language == "auto" and any(map(is_chinese, headers)):
+        choose("zh")
 
 
 def current() -> str:
-    return "zh" if _language.get() == "zh" else "en"
+    return "zh" if _language == "zh" else "en"
 
 
 def is_chinese(text: str) -> bool:

@@ -16,10 +16,13 @@ from omegaconf import OmegaConf
 from railfault import InputError, limits
 from railfault.files import find_files
 
-STUDIES = ("text", "track", "multifault", "vibration", "forecast")
 _PACKAGE = Path(__file__).parent
 ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent  # of conf/, experiments/ and notebooks/
-RUN_KEYS = ("study", "seed", "report", "data", "model", "evaluation")
+_FIRST_CHAPTERS = ("text", "track", "multifault", "vibration", "forecast")  # any others follow, by name
+STUDIES = tuple(
+    dict.fromkeys([*_FIRST_CHAPTERS, *sorted(path.parent.name for path in _PACKAGE.glob("*/recommended*"))])
+)
+RUN_KEYS = ("study", "seed", "report", "language", "notebook", "data", "model", "evaluation")
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 
 
@@ -36,6 +39,11 @@ class Settings(dict[str, Any]):
 
     def without(self, *keys: str) -> dict[str, Any]:
         return {key: value for key, value in self.items() if key not in keys}
+
+
+def paper_params(model: Settings) -> dict[str, Any]:
+    """The arguments of a study's `paper_model`, among the `model` settings."""
+    return model.without("predict_with", "recommended", "extra")
 
 
 def suggest(word: str, known: Any) -> str:
@@ -102,7 +110,8 @@ def known_keys(study: str) -> dict[str, Any]:
 
 def rule(study: str, key: str) -> dict[str, Any]:
     """The JSON Schema of a key's value. A column's header is text."""
-    return {"format": "text"} if key.startswith("data.columns.") else defaults(study)["allowed"].get(key, {})
+    rules = defaults(study)["allowed"]
+    return {"format": "text"} | rules.get(key, {}) if key.startswith("data.columns.") else rules.get(key, {})
 
 
 def check_key(study: str, key: str) -> None:
@@ -127,12 +136,38 @@ def check(config: Mapping[str, Any]) -> None:
     data = config["data"]
     if data["path"] and data["name"] != "simulated":
         raise InputError(f"Give either data={data['name']} or data.path, not both.")
-    if data.get("new") and not data["path"]:
-        raise InputError("data.new needs data.path: only a model trained on your own records may diagnose your cases.")
+    if config["notebook"] and not Path(config["notebook"]).expanduser().is_file():
+        raise InputError(f"No such notebook: {config['notebook']}")
     for name, estimator in config["model"]["extra"].items():
         if not isinstance(estimator, dict) or "_target_" not in estimator:
             raise InputError(f"model.extra.{name} needs a class: +model.extra.{name}._target_=my_models.Net")
     own_files(config)
+
+
+def idle_keys(config: Mapping[str, Any]) -> dict[str, str]:
+    """The settings that differ from their defaults but have no effect on this run's data, each with the reason."""
+    data = config["data"]
+    source = "own" if data["path"] else "simulated" if data["name"] == "simulated" else "public"
+    usual = dict(leaves(defaults(config["study"], data["name"])))
+    idle = {}
+    for key, value in leaves(config):
+        applies = rule(config["study"], key).get("applies") or _usually_applies(key)
+        if (
+            applies
+            and value != usual.get(key)
+            and source not in applies
+            and (data["path"] or data["name"] not in applies)
+        ):
+            needs = {"own": "data.path", "simulated": "the simulated data", "public": "a public set"}
+            where = " or ".join(needs.get(name, f"data={name}") for name in applies)
+            idle[key] = f"{key} has no effect on this run: it needs {where}."
+    return idle
+
+
+def _usually_applies(key: str) -> list[str]:
+    if not key.startswith("data.") or key == "data.name":
+        return []
+    return ["simulated"] if key.startswith("data.simulate.") else ["own"]
 
 
 def check_value(key: str, value: Any, default: Any, schema: dict[str, Any]) -> None:
@@ -157,6 +192,8 @@ def resolve(study: str, **given: Any) -> Settings:
     base = defaults(study, given.get("data", {}).get("name", "simulated"))
     config = merged({key: base[key] for key in RUN_KEYS}, given)
     check(config)
+    for reason in idle_keys(config).values():
+        raise InputError(reason)
     return Settings(config)
 
 

@@ -13,7 +13,9 @@ from pathlib import Path
 
 from railfault import InputError
 
-MANIFEST, _LOCAL_MANIFEST = ".files.json", ".files.local.json"
+MANIFEST = ".files.json"
+_LOCAL_MANIFEST = ".files.local.json"
+_UNCOMMITTED = (".html", ".stamp", ".resamples.json", ".pdf", ".svg", ".tex")
 
 
 def _hash(content: bytes) -> str:
@@ -61,7 +63,7 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> list[str]:
     for name in before.keys() - after.keys():
         if (path := folder / name).is_file() and _hash(path.read_bytes()) in before[name]:
             path.unlink()
-    shared = {name: digest for name, digest in after.items() if not name.endswith((".html", ".stamp"))}
+    shared = {name: digest for name, digest in after.items() if not name.endswith(_UNCOMMITTED)}
     for name, listed in ((MANIFEST, shared), (_LOCAL_MANIFEST, after)):
         _write(folder / name, json.dumps(listed, indent=0, sort_keys=True).encode())
     return notes

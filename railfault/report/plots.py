@@ -7,20 +7,21 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from railfault.comparison import Comparison
+from railfault.language import tr
 from railfault.report.style import COLOURS, GREY, line_style, subplots
-from railfault.scoring import Scoreboard
 
 
-def scores(board: Scoreboard) -> Figure:
+def scores(comparison: Comparison) -> Figure:
     """Each model's error with its interval, best at the top."""
-    table = board.table()[::-1]
+    table = comparison.table()[::-1]
     figure, axes = subplots(size=(7, 0.9 + 0.27 * len(table)))
     for role, colour in COLOURS.items():
         if (rows := np.flatnonzero(table.role == role)).size:
             axes.hlines(rows, table.low.iloc[rows], table.high.iloc[rows], color=colour)
             axes.plot(table.error.iloc[rows], rows, "o", color=colour, markersize=6, label=role)
     axes.set(yticks=range(len(table)), yticklabels=table.index, ylim=(-0.6, len(table) - 0.4))
-    axes.set_xlabel(f"{board.error_name}, with 95% interval (lower is better)")
+    axes.set_xlabel(f"{comparison.task.error_name}, with 95% interval (lower is better)")
     axes.grid(axis="x", alpha=0.3)
     figure.legend(loc="outside right upper")
     return figure
@@ -55,11 +56,11 @@ def reliability(axes: Any, outcome: Any, probability: Any, bins: int = 10, **sty
     if not axes.lines:
         axes.axline((0, 0), slope=1, color=GREY, linewidth=0.7)
     axes.plot(means.stated, means.seen, marker="o", **style)
-    axes.set(xlabel="stated probability", ylabel="observed share")
+    axes.set(xlabel=tr("stated probability"), ylabel=tr("observed share"))
 
 
-def curves(axes: Any, board: Scoreboard, lines: Mapping[str, Sequence[Any]]) -> None:
+def curves(axes: Any, comparison: Comparison, lines: Mapping[str, Sequence[Any]]) -> None:
     """Draw an (x, y) line per model, each in its own style."""
     for model, (x, y) in lines.items():
-        axes.plot(x, y, **line_style(board, model))
+        axes.plot(x, y, **line_style(comparison, model))
     axes.legend(fontsize=8)

@@ -3,10 +3,16 @@
 import html
 from typing import Any
 
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
 
 def guard(cell: Any) -> Any:
     """A CSV cell, with an apostrophe before text that Excel would take for a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
 
 
 def inert(text: object) -> str:

@@ -21,7 +21,7 @@ def write_example(name: str, folder: Path) -> list[str]:
     """Write a study's example files, and return the overrides that run it on them."""
     from railfault.report.export import to_csv
 
-    study = importlib.import_module(f"railfault.{name}")
+    study = importlib.import_module(f"railfault.{name}.data")
     files = {folder / file: frame for file, frame in study.example().items()}
     for path in filter(Path.exists, files):
         raise InputError(f"{path} exists already. Give another folder: railfault example {name} FOLDER")

@@ -15,14 +15,27 @@ from railfault.report.folder import manifest
 STAMP = ".stamp"
 
 
+def is_shared(config: Mapping[str, Any]) -> bool:
+    """Whether a run uses one of the two notebooks that serve every study."""
+    return config["report"] != "chapter" and config["study"] in settings.STUDIES and not config["notebook"]
+
+
+def notebook_file(config: Mapping[str, Any]) -> Path:
+    if config["notebook"]:
+        return Path(config["notebook"]).expanduser()
+    name = {"short": "apply", "metrics": "scores"}[config["report"]] if is_shared(config) else config["study"]
+    return settings.ROOT / "notebooks" / f"{name}.ipynb"
+
+
 @cache
-def code_hash(notebook: str) -> str:
-    """Of a notebook, the library code that it can reach, and the package versions."""
+def code_hash(study: str = "") -> str:
+    """Of the library code that a study's notebooks can reach, and the package versions."""
     package = Path(settings.__file__).parent
-    studies = [*settings.STUDIES, "sweep", settings.ROOT / "experiments/races"] if notebook == "speed" else [notebook]
-    folders = [package / name for name in ("", "tables", "report", *studies)]
-    files = [file for folder in folders for file in sorted(folder.glob("*.*")) if file.is_file()]
-    return settings.digest(files, settings.ROOT / "notebooks" / f"{notebook}.ipynb", provenance.versions(), sys.version)
+    own = [package, settings.ROOT / "experiments/races"] if study == "speed" else [package / study] * bool(study)
+    folders = [*own, *(package / name for name in ("comparison", "tables", "report"))]
+    files = [*package.glob("*.*"), *(file for folder in folders for file in folder.rglob("*.*"))]
+    sources = sorted(file for file in files if file.suffix in (".py", ".po", ".css", ".csv"))
+    return settings.digest(sources, provenance.versions(), sys.version)
 
 
 def _local_sources(module: str, seen: set[Path]) -> set[Path]:
@@ -56,7 +69,7 @@ def _extra_sources(config: Mapping[str, Any]) -> list[Path]:
 
 
 def stamp(config: Mapping[str, Any], data_hash: str) -> str:
-    return settings.digest(config, data_hash, code_hash(config["study"]), _extra_sources(config))
+    return settings.digest(config, data_hash, code_hash(config["study"]), notebook_file(config), _extra_sources(config))
 
 
 def is_fresh(folder: Path, wanted: str) -> bool:

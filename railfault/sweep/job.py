@@ -1,5 +1,6 @@
 """One job: execute a study's notebook, and put its folder in place."""
 
+import json
 import os
 import shutil
 import time
@@ -12,8 +13,9 @@ from typing import Any
 from filelock import FileLock
 
 from railfault import InputError, settings
+from railfault.report import provenance
 from railfault.report.folder import local_folder, manifest, recover, replace_folder
-from railfault.sweep.freshness import STAMP, is_fresh
+from railfault.sweep.freshness import STAMP, is_fresh, is_shared, notebook_file, stamp
 from railfault.sweep.plan import Job
 
 
@@ -74,7 +76,8 @@ def parameters(config: dict[str, Any]) -> dict[str, Any]:
     changes = (
         settings.nested(key, value) for key, value in given if key not in usual or repr(usual[key]) != repr(value)
     )
-    return settings.merged({"seed": config["seed"]}, *changes)
+    shared = {"short": ["study", "language"], "metrics": ["study"]}.get(config["report"], [])
+    return settings.merged({key: config[key] for key in ["seed", *(shared if is_shared(config) else [])]}, *changes)
 
 
 def _share_threads(config: dict[str, Any], threads: int) -> None:
@@ -93,7 +96,7 @@ def _execute(job: Job, options: Options, scratch: Path) -> Outcome:
     _share_threads(config, options.threads)
     try:
         given = parameters(config) | {"output_dir": str(output)}
-        executed = execute(notebooks.cut(config), given, copy, options.timeout)
+        executed = execute(notebooks.read(notebook_file(config)), given, copy, options.timeout)
         if not (output / "metrics.json").exists():
             raise Failed("the notebook stopped before its last cell")
     except Failed as failure:
@@ -101,7 +104,14 @@ def _execute(job: Job, options: Options, scratch: Path) -> Outcome:
             return Outcome(str(failure))
         failed.parent.mkdir(exist_ok=True)
         return Outcome(f"{failure}\nSee {copy.replace(failed)}")
-    report = notebooks.present(executed, config["report"])
+    if stamp(config, provenance.data_hash(config)) != job.stamp:
+        return Outcome("Its data, notebook or model changed after the command began. Run the command again.")
     files = {name: (output / name).read_bytes() for name in manifest(output)}
-    files |= {"report.ipynb": notebooks.to_bytes(report), "report.html": page.single(report), STAMP: job.stamp.encode()}
+    metrics = json.loads(files["metrics.json"])
+    report = notebooks.present(executed, metrics.get("title"))
+    if "title" in metrics:
+        files["report.html"] = page.single(report, language=metrics["language"], code=False)
+    else:
+        files["report.html"] = page.single(report)
+    files |= {"report.ipynb": notebooks.to_bytes(report), STAMP: job.stamp.encode()}
     return Outcome(notes=tuple(replace_folder(job.folder, files)))

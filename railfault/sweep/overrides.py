@@ -18,7 +18,7 @@ Grid = dict[str, list[Any]]
 
 def literal_rule(key: str) -> dict[str, Any]:
     """The rule of a key whose values are paths or the user's own words, else nothing."""
-    if not key.startswith(("data.", "model.", "evaluation.")):
+    if not key.startswith(("data.", "model.", "evaluation.", "notebook")):
         return {}
     rules = (settings.rule(study, key) for study in settings.choices("study"))
     return next((rule for rule in rules if "format" in rule), {})

@@ -78,11 +78,15 @@ def _experiment(
     committed = ours and not overrides
     folder = results / name if committed else results / "local" / name
     jobs: dict[Path, Job] = {}
+    refusals: dict[str, str] = {}
+    effective: set[str] = set()
     for point in points:
         study = _study(point, studies)
         selected = studies is None or study in studies
         if selected or committed:
-            config = _config(study, point)
+            config, idle = _without_idle(_config(study, point))
+            refusals |= idle
+            effective |= dict(_values(point)).keys() - idle.keys()
             data = provenance.data_hash(config)
             run = _run_name(config, {key: point[key] for key in swept if key in point}, None if committed else data)
             values = dict(settings.leaves(config)) | {"profile": "full"} | point
@@ -90,6 +94,9 @@ def _experiment(
                 config, folder / study / run, stamp(config, data), {key: values.get(key) for key in swept}, selected
             )
             jobs[job.folder] = job
+    typed = [key for point in points for key, _ in _values(overrides if ours else point)]
+    for key in (key for key in typed if key in refusals and key not in effective):
+        raise InputError(refusals[key])
     whole = committed or not (overrides or studies)
     summary = folder if whole else folder / f"summary-{settings.digest([path.name for path in jobs])[:8]}"
     return Experiment(folder, summary, committed, "", list(jobs.values()))
@@ -107,7 +114,7 @@ def _composed(study: str, data: str, profile: str) -> DictConfig:
     settings.defaults(study, data)  # refuses a wrong name more plainly than Hydra does
     if profile not in ("full", "quick"):
         raise InputError(f"There is no profile={profile}. Choose full or quick.")
-    profile = f"quick/{study}" if profile == "quick" else profile
+    profile = f"quick/{study}" if profile == "quick" and study in settings.choices("profile/quick") else "full"
     with initialize_config_dir(str(settings.ROOT / "conf"), version_base="1.3"):
         config = compose("config", [f"study={study}", f"data={data}", f"profile={profile}"])
     return OmegaConf.masked_copy(config, list(settings.RUN_KEYS))
@@ -131,8 +138,20 @@ def _config(study: str, point: dict[str, Any]) -> dict[str, Any]:
     plain = settings.merged(plain, *literals)
     settings.check(plain)
     if plain["report"] == "auto":
-        plain["report"] = "short" if plain["data"]["path"] else "chapter"
+        is_for_engineer = plain["data"]["path"] or plain["language"] == "zh"
+        plain["report"] = "short" if is_for_engineer and not plain["notebook"] else "chapter"
+    if plain["notebook"] and plain["report"] != "chapter":
+        raise InputError(f"report={plain['report']} has no effect beside notebook=, which is run whole.")
+    if plain["language"] == "zh" and plain["report"] != "short":
+        raise InputError("language=zh needs report=short: the chapters and the scores are in English.")
     return plain
+
+
+def _without_idle(config: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+    """The config with defaults for the settings that do not affect its data, and the reason for each of those."""
+    idle = settings.idle_keys(config)
+    usual = dict(settings.leaves(settings.defaults(config["study"], config["data"]["name"])))
+    return settings.merged(config, *(settings.nested(key, usual.get(key)) for key in idle)), idle
 
 
 def _values(point: dict[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -1,14 +1,15 @@
 """A whole command: check every job, run those that are due, then summarise."""
 
+import importlib
 import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from railfault import InputError
+from railfault import InputError, language, settings
 from railfault.report import provenance
-from railfault.report.folder import MANIFEST, recover, remove_folder
+from railfault.report.folder import MANIFEST, local_folder, recover, remove_folder
 from railfault.sweep import overrides
-from railfault.sweep.freshness import is_fresh
+from railfault.sweep.freshness import is_fresh, stamp
 from railfault.sweep.job import Options, Outcome, scratch_for
 from railfault.sweep.launch import command_config, launch
 from railfault.sweep.plan import Experiment, Job, plan
@@ -31,9 +32,15 @@ def sweep(arguments: list[str]) -> int:
     options = Options(results, config.force, config.timeout)
     jobs = list({job.folder: job for experiment in experiments for job in experiment.jobs if job.selected}.values())
     due = {job.folder: job for job in jobs if options.force or not is_fresh(job.folder, job.stamp)}
-    print(f"{len(jobs)} job(s): {len(jobs) - len(due)} up to date, {len(due)} to run.", flush=True)
+    if config.dry_run or not any(job.config["data"].get("ask") for job in jobs):
+        print(f"{len(jobs)} job(s): {len(jobs) - len(due)} up to date, {len(due)} to run.", flush=True)
     if config.dry_run:
         print(*(f"  {'to run    ' if job.folder in due else 'up to date'} {job.folder}" for job in jobs), sep="\n")
+        return 0
+
+    if asked := [job for job in jobs if job.config["data"].get("ask")]:
+        for job in asked:
+            print(_answer(job, results))
         return 0
 
     absent = _without_data(due.values())
@@ -63,6 +70,15 @@ def sweep(arguments: list[str]) -> int:
     return 0
 
 
+def _answer(job: Job, results: Path) -> str:
+    """The study's answer to `data.ask`, with no notebook. It may keep a model in a folder for this file and settings."""
+    config = settings.merged(job.config, {"data": {"ask": None}})
+    cache = local_folder(results) / ".ask" / stamp(config, provenance.data_hash(config))[:16]
+    cache.mkdir(parents=True, exist_ok=True)
+    with language.using(config["language"]):
+        return str(importlib.import_module(f"railfault.{config['study']}").ask(settings.Settings(job.config), cache))
+
+
 def _without_data(jobs: Iterable[Job]) -> dict[Path, str]:
     """Fetch the public data once, before the jobs start. Returns the jobs that must go without, and why."""
     reasons: dict[str, str] = {}
@@ -83,10 +99,14 @@ def _without_data(jobs: Iterable[Job]) -> dict[Path, str]:
 
 
 def _announce(job: Job, outcome: Outcome) -> None:
-    headline = json.loads((job.folder / "metrics.json").read_bytes())["headline"]
-    print(f"\n{job.folder}", headline, *(f"Note: {note}." for note in outcome.notes), sep="\n  ")
-    if job.config["report"] == "short":
-        print("  Open report.html there; the list to act on is predictions.xlsx.")
+    metrics = json.loads((job.folder / "metrics.json").read_bytes())
+    lines = [*metrics.get("decision", []), *(f"Note: {note}." for note in outcome.notes)]
+    if "decision" not in metrics or job.config["model"]["extra"]:
+        lines.insert(0, metrics["headline"])
+    if "decision" in metrics:
+        with language.using(metrics["language"]):
+            lines.append(language.tr("Open report.html there; the list to act on is predictions.xlsx."))
+    print(f"\n{job.folder}", *lines, sep="\n  ")
 
 
 def _clear_older_runs(experiment: Experiment, results: Path) -> None:

@@ -31,7 +31,7 @@ def summarise(experiment: Experiment, options: Options, left_out: Collection[Pat
     rows = [row for job in jobs for row in _rows(job, folder)]
     if not rows or (experiment.committed and len(jobs) < len(experiment.jobs) and _is_fuller(folder, rows)):
         return None
-    stamp = settings.digest(rows, experiment.question, code_hash("summary"))
+    stamp = settings.digest(rows, experiment.question, code_hash(), settings.ROOT / "notebooks/summary.ipynb")
     compared = len(experiment.jobs) > 1
     with scratch_for(folder, options.results) as scratch:
         if not is_fresh(folder, stamp):
@@ -66,7 +66,9 @@ def _render(table: bytes, question: str, scratch: Path) -> dict[str, bytes]:
     (output / "summary.csv").write_bytes(table)
     parameters = {"question": question, "output_dir": str(output)}
     try:
-        executed = execute(notebooks.source("summary"), parameters, scratch / "summary.ipynb")
+        executed = execute(
+            notebooks.read(settings.ROOT / "notebooks/summary.ipynb"), parameters, scratch / "summary.ipynb"
+        )
     except Failed as failure:
         raise InputError(f"The runs are saved, but their summary failed in {failure}") from failure
     notebook = notebooks.present(executed)
