@@ -7,6 +7,7 @@ shrinks. Where even the smallest type would not fit, each row becomes a block of
 import html
 import math
 import re
+from functools import lru_cache
 from unicodedata import east_asian_width
 
 _CELL = re.compile(r"<(t[hd])\b([^>]*)>(.*?)</\1>", re.S)
@@ -38,6 +39,7 @@ def _letter_width(letter: str) -> float:
     return 0.76 if letter.isupper() else 0.64
 
 
+@lru_cache(4096)
 def _width(text: str) -> float:
     """In em, and on the generous side, since the reader's font is not known."""
     return sum(map(_letter_width, text))
@@ -66,7 +68,8 @@ def _fit(table: str) -> tuple[str, int]:
         f'<th{_number_class(attributes)} style="min-width: {width:.1f}em">{text}</th>'
         for (_, _, text), (_, attributes, _), width in zip(rows[0], rows[1], widths)
     )
-    lines = ("".join(_labelled(*cell, header) for cell, header in zip(row, headers)) for row in rows[1:])
+    long = [max(map(_width, cells)) > _WIDEST for cells in zip(*texts)]
+    lines = ("".join(map(_labelled, row, headers, long)) for row in rows[1:])
     body = "\n".join(f"<tr>{line}</tr>" for line in lines)
     need = math.ceil(sum(widths) + _PADDING * len(widths))
     opening = f'<table class="needs-{need}" style="--needs: {need}">'
@@ -77,9 +80,10 @@ def _number_class(attributes: str) -> str:
     return ' class="number"' if "number" in attributes else ""
 
 
-def _labelled(tag: str, attributes: str, text: str, header: str) -> str:
+def _labelled(cell: tuple[str, str, str], header: str, long: bool) -> str:
+    tag, attributes, text = cell
     classes = re.findall(r'class="([^"]*)"', attributes)
-    if _width(plain(text)) > _WIDEST:
+    if long:
         classes.append("long")
     named = f' class="{" ".join(classes)}"' if classes else ""
     return f'<{tag}{named} data-label="{html.escape(header)}">{text}</{tag}>'

@@ -60,7 +60,7 @@ def fetch(arguments: list[str]) -> None:
 
 
 def book(arguments: list[str]) -> None:
-    from railfault.sweep.index import build_index
+    from railfault.book import build_index
 
     parser = ArgumentParser("railfault book", description="Build index.html from the executed notebooks, running none.")
     parser.add_argument("results", nargs="?", default="results", type=Path)

@@ -61,7 +61,7 @@ def sweep(arguments: list[str]) -> int:
         if summary := summarise(experiment, options, left_out=failures.keys()):
             print(f"\nSummary: {summary}")
     if any(experiment.committed for experiment in experiments):
-        from railfault.sweep.index import build_index
+        from railfault.book import build_index
 
         print(f"Index: {build_index(results)}")
     if failures:

@@ -32,7 +32,7 @@ def test_a_page_shows_the_text_and_renders_only_our_formulas():
     ]
     html = page.single({"cells": cells}).decode()
     assert "<script" not in html
-    assert html.count("&lt;script&gt;") == 4
+    assert html.count("&lt;script&gt;") == 3
     assert html.count("<math") == 1
     assert "<span>$</span>" in html
 
