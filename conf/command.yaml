@@ -12,3 +12,7 @@ timeout: null         # seconds allowed for one job
 workers: 0            # jobs at a time; 0 is one per core
 threads: 0            # for each job; 0 shares out the cores
 job: null             # set by the command, for Hydra to sweep over
+
+hydra:
+  output_subdir: null   # a run's settings are in its run.yaml
+  sweep: {dir: "${results}/local/logs"}

@@ -3,6 +3,8 @@
 import importlib
 from typing import Any
 
+__version__ = "0.2.0"
+
 
 class InputError(ValueError):
     """A problem with the user's data or settings. The message says what to change."""

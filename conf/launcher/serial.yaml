@@ -1,3 +1,4 @@
 # @package _global_
 # One job after another, each with all the cores.
-workers: 1
+defaults:
+  - override /hydra/launcher: basic

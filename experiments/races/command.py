@@ -96,7 +96,7 @@ def _call(*arguments: str, check: bool = True) -> Callable[..., Callable[[], Any
 
 
 def _own_file(study: str, scale: int, folder: Path) -> Callable[[], Any]:
-    from railfault.sweep.chores import write_example
+    from railfault.sweep.subcommands import write_example
 
     return partial(_railfault, *write_example(study, folder), f"results={folder / 'results'}")
 

@@ -2,10 +2,9 @@
 
 import contextlib
 import importlib
-import io
 import sys
 
-from railfault import InputError
+from railfault import InputError, __version__, console
 
 HELP = """\
 Examples:
@@ -31,6 +30,9 @@ Settings, in Hydra's grammar:
   data.new=FILE                              cases to diagnose (text, multifault, vibration)
   report=chapter|short|metrics               the whole lesson, the list to act on, or the scores alone
   dry_run=true  force=true  timeout=SECONDS  workers=N  launcher=parallel|serial|slurm
+  key=a,b  key=range(0.1,0.5,0.1)  data=glob(*)      sweep a key; ~key puts it back to its default
+  --cfg job  --info                          print the settings, or where they come from, and run nothing
+  --config-dir FOLDER                        your own experiment/, data/, model/ or launcher/ files
 
 Other commands:
   railfault example STUDY [FOLDER]           write a small file to fill in
@@ -38,26 +40,29 @@ Other commands:
   railfault book [RESULTS]                   build results/index.html from the executed notebooks
   railfault assign --help                    make the students' copies of the assignments
   railfault grade --help                     grade a folder of submissions
+  railfault --version
 """
-_COMMANDS = dict.fromkeys(["settings", "example", "fetch", "book"], "railfault.sweep.chores")
+_COMMANDS = dict.fromkeys(["settings", "example", "fetch", "book"], "railfault.sweep.subcommands")
 _COMMANDS |= dict.fromkeys(["assign", "grade"], "railfault.course.command")
 
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # for a console that cannot show Chinese
+    console.tolerate_any_encoding()
     try:
         if arguments and arguments[0] in _COMMANDS:
             command = getattr(importlib.import_module(_COMMANDS[arguments[0]]), arguments[0])
             return int(command(arguments[1:]) or 0)
-        if {"-h", "--help", "help"} & set(arguments):
+        if {"-h", "--help", "--hydra-help", "help"} & set(arguments):
             print(HELP, end="")
             return 0
+        if "--version" in arguments:
+            print(f"railfault {__version__}")
+            return 0
+        from railfault.sweep.arguments import read
         from railfault.sweep.runner import sweep
 
-        arguments = ["dry_run=true" if text == "--dry-run" else text for text in arguments]
-        return sweep([text for text in arguments if text not in ("-m", "--multirun")])
+        return sweep(read(arguments))
     except (InputError, OSError) as error:
         with contextlib.suppress(OSError):
             print(f"railfault: {error}", file=sys.stderr)

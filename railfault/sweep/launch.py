@@ -1,4 +1,4 @@
-"""Handing jobs to Hydra's sweeper and launchers."""
+"""Running the jobs: in this process, through one of Hydra's launchers, or on a cluster."""
 
 import importlib.util
 import os
@@ -11,27 +11,28 @@ from typing import Any
 
 from hydra import compose, initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.errors import HydraException
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import OmegaConf
 
-from railfault import InputError, settings
+from railfault import InputError, console, settings
 from railfault.report.folder import local_folder
 from railfault.sweep.job import Options, Outcome, run_job
+from railfault.sweep.overrides import quoted
 from railfault.sweep.plan import Job
+from railfault.temporary import temporary_folder
 
 _CONF = str(settings.ROOT / "conf")
 
 
 def command_config(overrides: list[str]) -> Any:
     """conf/command.yaml with its launcher, checked."""
-    for name in (text.partition("=")[2] for text in overrides if text.startswith("launcher=")):
-        if "submitit" in str(settings.conf("launcher", name)) and not importlib.util.find_spec("submitit"):
-            raise InputError(f'launcher={name} needs the slurm extra: pip install ".[slurm]"')
     try:
         with initialize_config_dir(_CONF, version_base="1.3"):
             config = compose("command", overrides, return_hydra_config=True)
+    except MissingConfigException as error:
+        raise InputError(_missing_launcher(error)) from error
     except HydraException as error:
-        raise InputError(str(error).splitlines()[0]) from error
+        raise InputError(_unusable(error)) from error
     for key, kinds in {"force": bool, "dry_run": bool, "workers": int, "threads": int, "timeout": (int, float)}.items():
         value = config[key]
         if value is not None and not (isinstance(value, kinds) and value >= 0):  # type: ignore[arg-type]
@@ -39,42 +40,94 @@ def command_config(overrides: list[str]) -> Any:
     return config
 
 
-def cores() -> int:
-    from joblib import cpu_count
+def _missing_launcher(error: MissingConfigException) -> str:
+    group, _, name = str(error.missing_cfg_file).rpartition("/")
+    if "submitit" in name and not importlib.util.find_spec("submitit"):
+        return 'This launcher needs the slurm extra: pip install ".[slurm]"'
+    known = list(error.options or [])
+    return f"There is no {group}={name}. {settings.suggest(name, known)} All: {', '.join(known)}."
 
-    return int(cpu_count())
 
-
-def _task(folder: Path, options: Options, command: int | None, config: Any) -> None:
-    from railfault.sweep.kernel import die_with
-
-    if command:
-        die_with(command)
-    outcome = run_job(pickle.loads((folder / f"{config.job}.job").read_bytes()), options)
-    (folder / f"{config.job}.outcome").write_bytes(pickle.dumps(outcome))
+def _unusable(error: HydraException) -> str:
+    problem = str(error).splitlines()[0]
+    if problem.startswith("Could not override 'hydra.launcher."):
+        return (
+            f"{problem} This launcher has no such setting: choose it with launcher=, and list its own with --cfg hydra."
+        )
+    return problem
 
 
 def launch(jobs: list[Job], options: Options, overrides: list[str]) -> list[Outcome]:
     """Run the jobs, with the cores shared out among those that run at once."""
     config = command_config(overrides)
-    launcher, logs = config.hydra.launcher, local_folder(options.results) / "hydra"
-    asked = launcher.get("n_jobs") or config.workers
-    workers = min(asked if asked and asked > 0 else cores(), len(jobs))
-    options = replace(options, threads=config.threads or launcher.get("cpus_per_task") or max(cores() // workers, 1))
+    launcher = config.hydra.launcher
+    if "submitit" in launcher._target_:
+        options = replace(options, threads=config.threads or launcher.cpus_per_task or 1)
+        return _submit(jobs, options, overrides, config)
+    is_serial = launcher._target_.endswith("BasicLauncher")
+    is_local = is_serial or launcher._target_.endswith("JoblibLauncher")
+    cores = _cores(len(jobs))
+    asked = 1 if is_serial else launcher.get("n_jobs") or config.workers
+    workers = min(asked if asked and asked > 0 else cores, len(jobs))
+    options = replace(options, threads=config.threads or max(cores // workers, 1))
+    if is_local and workers == 1:
+        return [run_job(job, options) for job in jobs]
+    return _multirun(jobs, options, [*overrides, f"workers={workers}"], os.getpid() if is_local else None)
+
+
+def _cores(jobs: int) -> int:
+    """joblib also heeds a container's quota, but loading it would keep a single job waiting."""
+    if jobs == 1:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
+def _work(options: Options, command: int | None, job: Job) -> Outcome:
+    """A job in another process, which ends with the process `command` if that is given."""
+    from railfault.sweep.kernel import die_with
+
+    console.tolerate_any_encoding()
+    if command:
+        die_with(command)
+    return run_job(job, options)
+
+
+def _submit(jobs: list[Job], options: Options, overrides: list[str], config: Any) -> list[Outcome]:
+    from railfault.sweep import cluster
+
+    logs = local_folder(options.results) / "logs"  # not temporary: a cluster's jobs outlive a stopped command
     logs.mkdir(exist_ok=True)
-    folder = Path(tempfile.mkdtemp(prefix="sweep-", dir=logs))
-    for i, job in enumerate(jobs):  # a file each, so that no worker is sent all the jobs
-        (folder / f"{i}.job").write_bytes(pickle.dumps(job))
-    quoted = QuotedString(str(folder), Quote.single).with_quotes()
-    overrides = [*overrides, f"workers={workers}", f"job=range(0,{len(jobs)})", f"hydra.sweep.dir={quoted}"]
-    task = partial(_task, folder, options, None if "Slurm" in launcher._target_ else os.getpid())
-    with initialize_config_dir(_CONF, version_base="1.3"):
-        hydra: Any = GlobalHydra.instance().hydra
-        try:
-            hydra.multirun("command", task, overrides, with_log_configuration=False)
-            cause = "it left no word"
-        except Exception as error:  # a worker was killed, or the cluster ended a job
-            cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
-    lost = Outcome(f"The launcher lost this job ({cause}).\nSee {folder}")
-    paths = (folder / f"{i}.outcome" for i in range(len(jobs)))
-    return [pickle.loads(path.read_bytes()) if path.exists() and path.stat().st_size else lost for path in paths]
+    folder = tempfile.mkdtemp(prefix="sweep-", dir=logs)
+    launcher: Any = command_config([*overrides, f"hydra.sweep.dir={quoted(folder)}"]).hydra.launcher
+    launcher = OmegaConf.to_container(launcher, resolve=True)
+    is_slurm = "Slurm" in launcher["_target_"]
+    if is_slurm and config.workers:
+        launcher["array_parallelism"] = config.workers
+    results = cluster.run_all(partial(_work, options, None if is_slurm else os.getpid()), jobs, launcher)
+    return [Outcome(str(result)) if isinstance(result, cluster.Lost) else result for result in results]
+
+
+def _multirun(jobs: list[Job], options: Options, overrides: list[str], command: int | None) -> list[Outcome]:
+    """Jobs and outcomes travel as files: no worker is sent all the jobs, and a dead one loses no other's outcome."""
+    with temporary_folder(local_folder(options.results) / ".work") as folder:
+        for i, job in enumerate(jobs):
+            (folder / f"{i}.job").write_bytes(pickle.dumps(job))
+        overrides = [*overrides, f"job=range(0,{len(jobs)})", f"hydra.sweep.dir={quoted(str(folder))}"]
+        with initialize_config_dir(_CONF, version_base="1.3"):
+            hydra: Any = GlobalHydra.instance().hydra
+            try:
+                task = partial(_task, folder, options, command)
+                hydra.multirun("command", task, overrides, with_log_configuration=False)
+                cause = "it left no word"
+            except Exception as error:  # a worker was killed
+                cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+        lost = Outcome(f"The launcher lost this job ({cause}).")
+        paths = (folder / f"{i}.outcome" for i in range(len(jobs)))
+        return [pickle.loads(path.read_bytes()) if path.exists() and path.stat().st_size else lost for path in paths]
+
+
+def _task(folder: Path, options: Options, command: int | None, config: Any) -> None:
+    outcome = _work(options, command, pickle.loads((folder / f"{config.job}.job").read_bytes()))
+    (folder / f"{config.job}.outcome").write_bytes(pickle.dumps(outcome))

@@ -1,19 +1,48 @@
 """The command line and the experiment files, as grids: each key with the values that it takes."""
 
 import re
-from itertools import takewhile
+import sys
+from decimal import Decimal
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
 import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import QuotedString
+from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString, RangeSweep
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
-from railfault import InputError, settings
+from railfault import InputError, limits, settings
 
 Grid = dict[str, list[Any]]
+
+_TUNING = (
+    "Sweep a grid on the validation part, as in: evaluation.part=validation model.sigma=range(0.1,0.5,0.1). "
+    "Its summary gives the command that scores the winner on the test part."
+)
+_INSTEAD = {
+    "hydra/sweeper": "is not supported. (Optuna's plugin is held at Optuna 2.) " + _TUNING,
+    "hydra.sweeper": "has no effect. " + _TUNING,
+    "hydra.run.dir": "has no effect. Choose the folder with results=FOLDER.",
+    "hydra.sweep.": "has no effect. Choose the folder with results=FOLDER.",
+    "hydra.searchpath": "has no effect. Give the folder as --config-dir FOLDER.",
+    "hydra.launcher": "has no effect in an experiment. Give it on the command line.",
+    "hydra/launcher": "has no effect in an experiment. Give it on the command line.",
+    "hydra": "has no effect. Of Hydra's own keys, railfault reads hydra/launcher and hydra.launcher.*.",
+}
+
+
+def without_effect(key: str, value: Any) -> str:
+    """What to do instead of setting one of Hydra's own keys. Empty where it asks for what happens anyway."""
+    if key == "hydra.mode" or (key, value) == ("hydra/sweeper", "basic"):
+        return ""
+    return f"{key}={value} " + next(advice for prefix, advice in _INSTEAD.items() if key.startswith(prefix))
+
+
+def quoted(text: str) -> str:
+    """A path as a value in Hydra's grammar."""
+    return QuotedString(text, Quote.single).with_quotes()
 
 
 def literal_rule(key: str) -> dict[str, Any]:
@@ -25,14 +54,14 @@ def literal_rule(key: str) -> dict[str, Any]:
 
 
 def split(argument: str) -> tuple[str, str]:
-    key, equals, text = argument.partition("=")
-    if not equals or key.startswith(("-", "~")):
-        raise InputError(f"{argument} is not of the form key=value. See railfault --help.")
+    key, _, text = argument.partition("=")
     return key.lstrip("+"), text
 
 
 def parse(key: str, text: str) -> list[Any]:
     """The values that `text` gives a key, in Hydra's grammar. Paths and headers are taken as typed."""
+    if key.startswith("~"):
+        return [None]
     rule = literal_rule(key)
     if rule and text != "null" and not ("number" in rule.get("type", "") and re.fullmatch(r"[\d.,]+", text)):
         text = re.sub(r"""^(["'])(.*)\1$""", r"\2", text)  # quotes meant for Hydra, or left by cmd.exe
@@ -42,11 +71,43 @@ def parse(key: str, text: str) -> list[Any]:
     if not re.search("['\"]", text):  # Hydra reads other scripts only between quotes
         text = re.sub(r"[^][{},:]+", lambda word: word[0] if word[0].isascii() else f"'{word[0].strip()}'", text)
     try:
-        override = OverridesParser.create().parse_override(f"key={text}")
-        values = list(override.sweep_iterator()) if override.is_sweep_override() else [override.value()]
+        values = _values(key, OverridesParser.create().parse_override(f"key={text}"))
     except HydraException as error:
         raise InputError(f"{key}={text} cannot be read: {str(error).splitlines()[0]}") from error
     return [_unquoted(value) for value in values]
+
+
+def _values(key: str, override: Override) -> list[Any]:
+    """A glob is left for `grids.combine`, which knows the study and the user's groups."""
+    value = override.value()
+    if isinstance(value, Glob) and key == "study":
+        return matches(key, value, list(settings.STUDIES))
+    if isinstance(value, Glob) or not override.is_sweep_override():
+        return [value]
+    if override.is_interval_sweep():
+        raise InputError(f"{key}=interval() needs a sweeper that samples, and railfault has none. {_TUNING}")
+    if isinstance(value, RangeSweep):
+        if not value.step:
+            raise InputError(f"The range of {key} has a step of 0.")
+        _count_in_decimals(value)
+        size = len(list(islice(value.range(), limits.JOBS + 1)))
+        if not 0 < size <= limits.JOBS:
+            problem = f"is above the limit of {limits.JOBS:,} jobs" if size else "is empty"
+            raise InputError(f"The range of {key} {problem}.")
+    return list(override.sweep_iterator())
+
+
+def _count_in_decimals(sweep: RangeSweep) -> None:
+    """So that range(0.1,0.5,0.1) holds 0.3, and never 0.5 less a rounding error."""
+    bounds = {name: getattr(sweep, name) for name in ("start", "stop", "step")}
+    if any(isinstance(bound, float) for bound in bounds.values()):
+        vars(sweep).update({name: Decimal(f"{bound:.14g}") for name, bound in bounds.items()})
+
+
+def matches(key: str, glob: Glob, names: list[str]) -> list[str]:
+    if found := glob.filter(names):
+        return found
+    raise InputError(f"{key}=glob() matches none of: {', '.join(names)}.")
 
 
 def _unquoted(value: Any) -> Any:
@@ -77,22 +138,54 @@ def question(path: Path) -> str:
     return " ".join(line.lstrip("# ") for line in lines if "@package" not in line)
 
 
-def read_experiment(path: Path) -> list[Grid]:
-    """An experiment's grids. Hydra's own way of writing one, with `defaults` and `hydra.sweeper.params`, works too."""
+def read_experiment(path: Path, group: str = "") -> list[Grid]:
+    """The grids of an experiment, or of a file in one of the user's config groups.
+
+    Hydra's own way of writing one, with `defaults`, `@package` and `hydra.sweeper.params`, works too.
+    """
     try:
         content: Any = OmegaConf.to_container(OmegaConf.load(path))
     except (yaml.YAMLError, OSError, UnicodeError) as error:
         raise InputError(f"{path} is not valid YAML in UTF-8: {' '.join(str(error).split())}") from error
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold keys and values, such as `study: forecast`.")
-    sweep = content.pop("sweep", None) or content.pop("hydra", {}).get("sweeper", {}).get("params", {})
+    hydra = content.pop("hydra", None) or {}
+    params = (hydra.get("sweeper") or {}).pop("params", None)
+    sweep = content.pop("sweep", None) or params or {}
     sweeps = sweep if isinstance(sweep, list) else [sweep]
     if not all(isinstance(grid, dict) for grid in sweeps):
         raise InputError(f"In {path}, `sweep` must map keys to lists of values, such as `seed: [0, 1, 2]`.")
-    groups = [entry for entry in content.pop("defaults", []) if isinstance(entry, dict)]
-    fixed = {key.rpartition("/")[2]: [value] for entry in groups for key, value in entry.items()}
-    fixed |= {key.lstrip("+"): [value] for key, value in settings.leaves(content)}
+    given = _defaults(content.pop("defaults", []), group)
+    given |= {key.lstrip("+"): value for key, value in settings.leaves(content, _package(path, group))}
+    given |= {key: value for key, value in settings.leaves(hydra, "hydra.") if value != {}}
+    for key in [key for key in given if key.startswith(("hydra.", "hydra/"))]:
+        advice = without_effect(key, given.pop(key))
+        if advice and key == "hydra/sweeper":
+            raise InputError(f"In {path}, {advice}")
+        if advice:
+            print(f"Note: in {path}, {advice}", file=sys.stderr)
+    fixed = {key: [value] for key, value in given.items()}
     return [fixed | {key.lstrip("+"): _swept(key, values) for key, values in settings.leaves(grid)} for grid in sweeps]
+
+
+def _defaults(entries: list[Any], group: str) -> dict[str, Any]:
+    """The option that a defaults list chooses in each group. A bare name is of the file's own group."""
+    chosen = {}
+    for entry in entries:
+        if isinstance(entry, dict):
+            chosen |= {key.split()[-1].lstrip("/"): option for key, option in entry.items()}
+        elif group and entry != "_self_":
+            chosen[group] = entry
+    return chosen
+
+
+def _package(path: Path, group: str) -> str:
+    """The prefix of a file's keys: as in Hydra its group, unless it has an `@package` line."""
+    if not group:
+        return ""
+    header = re.search(r"^#\s*@package\s+(\S+)", path.read_text(encoding="utf-8-sig"), re.MULTILINE)
+    package = header[1] if header else "_global_" if group == "profile" else group.replace("/", ".")
+    return "" if package == "_global_" else f"{package}."
 
 
 def _swept(key: str, values: Any) -> list[Any]:

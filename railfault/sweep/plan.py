@@ -17,10 +17,10 @@ from omegaconf.errors import OmegaConfBaseException
 from railfault import InputError, settings
 from railfault.report import provenance
 from railfault.sweep.freshness import stamp
+from railfault.sweep.grids import GROUPS, PROFILES, combine, with_defaults
 from railfault.sweep.overrides import Grid, experiment_file, literal_rule, named_experiments, question, read_experiment
 
 MAX_JOBS = 10_000
-_GROUPS = ("study", "data", "profile")
 
 
 @dataclass
@@ -30,6 +30,7 @@ class Job:
     stamp: str
     swept: dict[str, Any]  # the value of each key that its experiment sweeps
     selected: bool = True  # false where study= filters it out; its earlier result still counts in the summary
+    groups: tuple[str, ...] = ()  # the files of conf/ that it was composed from, as Hydra's overrides
 
 
 @dataclass
@@ -41,7 +42,7 @@ class Experiment:
     jobs: list[Job] = field(default_factory=list)
 
 
-def plan(names: list[str], overrides: Grid, results: Path) -> list[Experiment]:
+def plan(names: list[str], overrides: Grid, results: Path, config_dir: Path | None = None) -> list[Experiment]:
     """The experiments that a command asks for. Without `names`, the overrides describe their own."""
     overrides = {key: values for key, values in overrides.items() if (key, values) != ("profile", ["full"])}
     if "data.path" in overrides and not names and "study" not in overrides:
@@ -49,16 +50,15 @@ def plan(names: list[str], overrides: Grid, results: Path) -> list[Experiment]:
     if not names and "data" not in overrides and ("study" not in overrides or len(overrides) == 1):
         names = ["papers"]
     if not names:
-        return [_experiment("adhoc", [{}], overrides, results)]
+        return [_experiment("adhoc", combine([{}], overrides, config_dir), overrides, results)]
     studies = overrides.pop("study", None)
     for study in studies or []:
         settings.conf("study", str(study))
     experiments = []
     for name in named_experiments() if "all" in names else names:
         path = experiment_file(name)
-        experiment = _experiment(
-            path.stem, read_experiment(path), overrides, results, studies, name in named_experiments()
-        )
+        grids = combine(read_experiment(path), overrides, config_dir)
+        experiment = _experiment(path.stem, grids, overrides, results, studies, name in named_experiments())
         experiment.question = question(path)
         experiments += [experiment] if any(job.selected for job in experiment.jobs) else []
     if not experiments:
@@ -69,7 +69,6 @@ def plan(names: list[str], overrides: Grid, results: Path) -> list[Experiment]:
 def _experiment(
     name: str, grids: list[Grid], overrides: Grid, results: Path, studies: list[str] | None = None, ours: bool = False
 ) -> Experiment:
-    grids = [grid | overrides for grid in grids]
     if (size := sum(math.prod(map(len, grid.values())) for grid in grids)) > MAX_JOBS:
         raise InputError(f"That is {size:,} jobs, above the limit of {MAX_JOBS:,}.")
     points = [dict(zip(grid, values)) for grid in grids for values in itertools.product(*grid.values())]
@@ -84,7 +83,8 @@ def _experiment(
         study = _study(point, studies)
         selected = studies is None or study in studies
         if selected or committed:
-            config, idle = _without_idle(_config(study, point))
+            groups = _groups(study, point)
+            config, idle = _without_idle(_config(study, groups, with_defaults(study, point)))
             refusals |= idle
             effective |= dict(_values(point)).keys() - idle.keys()
             data = provenance.data_hash(config)
@@ -93,8 +93,9 @@ def _experiment(
             job = Job(
                 config, folder / study / run, stamp(config, data), {key: values.get(key) for key in swept}, selected
             )
+            job.groups = groups
             jobs[job.folder] = job
-    typed = [key for point in points for key, _ in _values(overrides if ours else point)]
+    typed = [key.lstrip("~") for point in points for key, _ in _values(overrides if ours else point)]
     for key in (key for key in typed if key in refusals and key not in effective):
         raise InputError(refusals[key])
     whole = committed or not (overrides or studies)
@@ -109,21 +110,26 @@ def _study(point: dict[str, Any], studies: list[str] | None) -> str:
     return str(study or (studies or [])[0])
 
 
-@cache
-def _composed(study: str, data: str, profile: str) -> DictConfig:
+def _groups(study: str, point: dict[str, Any]) -> tuple[str, ...]:
+    data = str(point.get("data", point.get("data.name", "simulated")))
     settings.defaults(study, data)  # refuses a wrong name more plainly than Hydra does
-    if profile not in ("full", "quick"):
+    profile = point.get("profile", "full")
+    if profile not in PROFILES:
         raise InputError(f"There is no profile={profile}. Choose full or quick.")
     profile = f"quick/{study}" if profile == "quick" and study in settings.choices("profile/quick") else "full"
+    return f"study={study}", f"data={data}", f"profile={profile}"
+
+
+@cache
+def _composed(groups: tuple[str, ...]) -> DictConfig:
     with initialize_config_dir(str(settings.ROOT / "conf"), version_base="1.3"):
-        config = compose("config", [f"study={study}", f"data={data}", f"profile={profile}"])
+        config = compose("config", list(groups))
     return OmegaConf.masked_copy(config, list(settings.RUN_KEYS))
 
 
-def _config(study: str, point: dict[str, Any]) -> dict[str, Any]:
+def _config(study: str, groups: tuple[str, ...], point: dict[str, Any]) -> dict[str, Any]:
     """One job's resolved and checked settings."""
-    data = point.get("data", point.get("data.name", "simulated"))
-    config = deepcopy(_composed(study, str(data), str(point.get("profile", "full"))))
+    config = deepcopy(_composed(groups))
     literals = []
     try:
         for key, value in _values(point):
@@ -155,7 +161,7 @@ def _without_idle(config: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str
 
 
 def _values(point: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    return settings.leaves({key: value for key, value in point.items() if key not in _GROUPS})
+    return settings.leaves({key: value for key, value in point.items() if key not in GROUPS})
 
 
 def label(value: Any) -> Any:

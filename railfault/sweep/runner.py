@@ -8,29 +8,25 @@ from pathlib import Path
 from railfault import InputError, language, settings
 from railfault.report import provenance
 from railfault.report.folder import MANIFEST, local_folder, recover, remove_folder
-from railfault.sweep import overrides
+from railfault.sweep.arguments import Request
 from railfault.sweep.freshness import is_fresh, stamp
 from railfault.sweep.job import Options, Outcome, scratch_for
 from railfault.sweep.launch import command_config, launch
 from railfault.sweep.plan import Experiment, Job, plan
+from railfault.sweep.show import show
 from railfault.sweep.summary import summarise
 
-_COMMAND_KEYS = ("launcher", "force", "dry_run", "timeout", "workers", "threads", "hydra")
 
-
-def sweep(arguments: list[str]) -> int:
+def sweep(request: Request) -> int:
     """Returns the exit status."""
-    given = dict(map(overrides.split, arguments))
-    elsewhere = given.pop("results", None)  # taken as typed, so it does not go through Hydra
-    typed = given.pop("experiment", "")
-    names = [typed] if Path(typed).is_file() else list(filter(None, typed.split(",")))
-    how = [text for text in arguments if text.lstrip("+").partition("=")[0].split(".")[0] in _COMMAND_KEYS]
-    grid = {key: overrides.parse(key, text) for key, text in given.items() if key.split(".")[0] not in _COMMAND_KEYS}
-    config = command_config(how)
-    results = Path(config.results if elsewhere is None else elsewhere).expanduser()
-    experiments = plan(names, grid, results)
+    config = command_config(request.command)
+    results = Path(config.results if request.results is None else request.results).expanduser()
+    experiments = plan(request.experiments, request.grid, results, request.config_dir)
     options = Options(results, config.force, config.timeout)
     jobs = list({job.folder: job for experiment in experiments for job in experiment.jobs if job.selected}.values())
+    if request.cfg or request.info:
+        show(request, jobs, config)
+        return 0
     due = {job.folder: job for job in jobs if options.force or not is_fresh(job.folder, job.stamp)}
     if config.dry_run or not any(job.config["data"].get("ask") for job in jobs):
         print(f"{len(jobs)} job(s): {len(jobs) - len(due)} up to date, {len(due)} to run.", flush=True)
@@ -44,11 +40,11 @@ def sweep(arguments: list[str]) -> int:
         return 0
 
     absent = _without_data(due.values())
-    outcomes = {} if "all" in names else {folder: Outcome(reason) for folder, reason in absent.items()}
+    outcomes = {} if "all" in request.experiments else {folder: Outcome(reason) for folder, reason in absent.items()}
     ready = [job for job in due.values() if job.folder not in absent]
     for timed in (False, True):  # the benchmark waits until it has the computer to itself
         if batch := [job for job in ready if (job.config["study"] == "speed") == timed]:
-            outcomes |= zip((job.folder for job in batch), launch(batch, options, how))
+            outcomes |= zip((job.folder for job in batch), launch(batch, options, request.command))
 
     failures = {folder: outcome.failure for folder, outcome in outcomes.items() if outcome.failure}
     for job in jobs:

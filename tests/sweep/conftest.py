@@ -36,8 +36,8 @@ class Command:
 
     def start(self, *arguments, **options):
         command = [sys.executable, "-m", "railfault", *arguments]
-        environment = os.environ | {"RAILFAULT_TEST": str(self.folder), "PYTHONUTF8": "1"}
-        pipes = dict(stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8")
+        environment = os.environ | {"RAILFAULT_TEST": str(self.folder)}
+        pipes = dict(stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         return subprocess.Popen(command, cwd=self.folder, env=environment, **pipes, **options)
 
     def __call__(self, *arguments, status=0, **options):

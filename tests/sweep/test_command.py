@@ -1,6 +1,7 @@
 """Whole sweeps, through the real command."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -36,7 +37,7 @@ def test_a_users_model_is_swept_and_summarised_and_redone_when_it_changes(railfa
 def test_forty_jobs_start_on_four_workers_and_every_launcher_gives_the_same_tables(railfault):
     assert railfault(*railfault.quick, "seed=range(0,40)", "workers=4").count("finished") == 40
     (parallel,) = [run for run in railfault.runs() if "seed=7-" in run.name]
-    for launcher in ("serial", "submitit_local"):
+    for launcher in ["serial"] if os.name == "nt" else ["serial", "submitit_local"]:
         railfault(*railfault.quick, "seed=7", f"launcher={launcher}", f"results={launcher}")
         (run,) = railfault.folder.glob(f"{launcher}/local/adhoc/forecast/*")
         assert tables(run) == tables(parallel) != {}

@@ -102,7 +102,7 @@ def test_too_much_data_is_refused_unread(monkeypatch, capsys):
     monkeypatch.setattr("railfault.limits.RUN_BYTES", 3)
     Path("log.csv").write_text("four")
     assert main(["study=forecast", "data.path=log.csv"]) == 1
-    assert "above the limit" in capsys.readouterr().err
+    assert "above a run's limit" in capsys.readouterr().err
 
 
 def test_next_months_file_gets_a_folder_of_its_own():
