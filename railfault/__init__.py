@@ -9,6 +9,10 @@ __version__ = "0.2.0"
 class InputError(ValueError):
     """A problem with the user's data or settings. The message says what to change."""
 
+    def _render_traceback_(self) -> list[str]:
+        """A notebook shows the message alone, since the fault is not in the code."""
+        return [str(self)]
+
 
 def __getattr__(name: str) -> Any:
     """`load` and `load_results` are imported on first use, so that the command starts quickly."""

@@ -100,7 +100,8 @@ class Run(Exhibits):
         if comparison.ranked:
             caption = f"Error ({comparison.task.error_name}) on {comparison.task.description}"
             if len(comparison.tasks) > 1:
-                caption += f", averaged over {len(comparison.tasks)} {'simulations' if self.source == 'simulated' else 'seeds'}"
+                repeats = "simulations" if self.source == "simulated" else "seeds"
+                caption += f", averaged over {len(comparison.tasks)} {repeats}"
             self.table("scores", comparison.table(), caption, rows=rows)
         if rows:
             self.say(*(f"{name} was left out: {reason}" for name, reason in comparison.skipped.items()))

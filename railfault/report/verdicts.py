@@ -63,8 +63,7 @@ def standing(comparison: Comparison, all_peers: bool) -> dict[str, Any]:
             for name in yours:
                 gaps = comparison.against(name, rival, ours)
                 result.setdefault("yours", {})[name] = {other: gap._asdict() for other, gap in gaps.items()}
-                sentences.append(
-                    f"Your {name} is {gaps[rival].phrase} the {rival_is}, and {gaps[ours].phrase} the recommended model."
-                )
+                first, second = gaps[rival].phrase, gaps[ours].phrase
+                sentences.append(f"Your {name} is {first} the {rival_is}, and {second} the recommended model.")
             sentences.append(f"The recommended model is {difference.phrase} the {rival_is}.")
     return result | {"headline": " ".join(sentences), "models": comparison.table().to_dict("index")}

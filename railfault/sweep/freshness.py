@@ -68,8 +68,13 @@ def _extra_sources(config: Mapping[str, Any]) -> list[Path]:
     return sorted(files)
 
 
+def input_hash(config: Mapping[str, Any], data_hash: str) -> str:
+    """Of all that the user may save while a command runs: their data, their notebook and their model."""
+    return settings.digest(data_hash, notebook_file(config), _extra_sources(config))
+
+
 def stamp(config: Mapping[str, Any], data_hash: str) -> str:
-    return settings.digest(config, data_hash, code_hash(config["study"]), notebook_file(config), _extra_sources(config))
+    return settings.digest(config, code_hash(config["study"])) + input_hash(config, data_hash)
 
 
 def is_fresh(folder: Path, wanted: str) -> bool:

@@ -15,7 +15,7 @@ from filelock import FileLock
 from railfault import InputError, settings
 from railfault.report import provenance
 from railfault.report.folder import local_folder, manifest, recover, replace_folder
-from railfault.sweep.freshness import STAMP, is_fresh, is_shared, notebook_file, stamp
+from railfault.sweep.freshness import STAMP, input_hash, is_fresh, is_shared, notebook_file
 from railfault.sweep.plan import Job
 
 
@@ -87,8 +87,14 @@ def _share_threads(config: dict[str, Any], threads: int) -> None:
     os.environ["NUMBA_NUM_THREADS"] = str(threads)
 
 
+def _imports(config: dict[str, Any]) -> list[str]:
+    """What one of the shared notebooks is sure to need."""
+    modules = ["data", "evaluation", *(["worklist"] if config["report"] == "short" else [])]
+    study = [f"railfault.{config['study']}.{name}" for name in modules] if is_shared(config) else []
+    return ["railfault.report.run", *study]
+
+
 def _execute(job: Job, options: Options, scratch: Path) -> Outcome:
-    from railfault.report import notebooks, page
     from railfault.sweep.kernel import Failed, execute
 
     config, output, copy = job.config, scratch / "output", scratch / "report.ipynb"
@@ -96,7 +102,7 @@ def _execute(job: Job, options: Options, scratch: Path) -> Outcome:
     _share_threads(config, options.threads)
     try:
         given = parameters(config) | {"output_dir": str(output)}
-        executed = execute(notebooks.read(notebook_file(config)), given, copy, options.timeout)
+        executed = execute(notebook_file(config), given, copy, options.timeout, _imports(config))
         if not (output / "metrics.json").exists():
             raise Failed("the notebook stopped before its last cell")
     except Failed as failure:
@@ -104,8 +110,10 @@ def _execute(job: Job, options: Options, scratch: Path) -> Outcome:
             return Outcome(str(failure))
         failed.parent.mkdir(exist_ok=True)
         return Outcome(f"{failure}\nSee {copy.replace(failed)}")
-    if stamp(config, provenance.data_hash(config)) != job.stamp:
+    if not job.stamp.endswith(input_hash(config, provenance.data_hash(config))):
         return Outcome("Its data, notebook or model changed after the command began. Run the command again.")
+    from railfault.report import notebooks, page
+
     files = {name: (output / name).read_bytes() for name in manifest(output)}
     metrics = json.loads(files["metrics.json"])
     report = notebooks.present(executed, metrics.get("title"))

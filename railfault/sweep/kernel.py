@@ -1,52 +1,51 @@
 """Executing a notebook with papermill, in a kernel that never outlives its job."""
 
 import contextlib
+import json
 import logging
 import os
-import tempfile
+import sys
 import threading
 import time
+from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
-import nbformat
-import papermill
 import psutil
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
-from nbclient.exceptions import DeadKernelError
+from jupyter_core.utils import run_sync
+
+from railfault.kernel import KernelManager, connection_folder
 
 
 class Failed(Exception):
-    """A notebook did not run to its end. The message names the cell and the cause."""
+    """A notebook did not run to its end. The message names the cause and, unless the input was at fault, the cell."""
 
 
-def execute(notebook: Any, parameters: dict[str, Any], copy: Path, timeout: float | None = None) -> Any:
-    """Run a notebook and return it with its outputs. `copy` holds as much of it as ran, whatever happens."""
-    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+class _Manager(KernelManager):
+    """Keeps the client that papermill makes, which papermill does not close on a kernel that it did not start."""
+
+    made: Any = None
+
+    def client(self, **options: Any) -> Any:
+        self.made = super().client(**options)
+        return self.made
+
+
+def execute(
+    notebook: Path, parameters: dict[str, Any], copy: Path, timeout: float | None = None, imports: Sequence[str] = ()
+) -> Any:
+    """Run a notebook and return it with its outputs. `copy` holds as much of it as ran, whatever happens.
+
+    The kernel loads the modules in `imports` while papermill is still loading here.
+    """
     outcome: Future[Any] = Future()
-    started: list[AsyncKernelManager] = []
-    with tempfile.TemporaryDirectory(prefix="railfault-", ignore_cleanup_errors=True) as sockets:
-
-        class Manager(AsyncKernelManager):
-            def __init__(self, **options: Any) -> None:
-                # This interpreter's own kernel, never a stale one of the user's; and no TCP port to collide on.
-                options["kernel_spec_manager"] = KernelSpecManager(kernel_dirs=[])
-                options["connection_file"] = str(Path(sockets) / "kernel.json")
-                if os.name != "nt":
-                    options |= {"transport": "ipc", "ip": str(Path(sockets) / "kernel")}
-                super().__init__(**options)
-                started.append(self)
+    with connection_folder() as folder:
+        manager = _Manager(folder, kernel_name="python3")
 
         def run() -> None:
             try:
-                done = papermill.execute_notebook(
-                    notebook, str(copy), parameters, kernel_name="python3", kernel_manager_class=Manager,
-                    progress_bar=False, request_save_on_cell_execute=False, autosave_cell_every=0, start_timeout=300,
-                    shutdown_kernel="immediate", extra_arguments=["--HistoryManager.enabled=False"],
-                )  # fmt: skip
-                outcome.set_result(done)
+                outcome.set_result(_execute(manager, notebook, parameters, copy, imports))
             except BaseException as error:
                 outcome.set_exception(error)
 
@@ -61,26 +60,60 @@ def execute(notebook: Any, parameters: dict[str, Any], copy: Path, timeout: floa
             for _ in range(100):  # a kernel that is still starting has no process to kill yet
                 if outcome.done():
                     break
-                _kill([getattr(manager.provisioner, "pid", None) for manager in started])
+                _kill([getattr(manager.provisioner, "pid", None)])
                 wait([outcome], 0.1)
     if late:
         raise Failed(f"{_last_cell(copy)}: not finished after {timeout:g} s")
-    return _result(outcome, copy)
+    return outcome.result()
 
 
-def _result(outcome: Future[Any], copy: Path) -> Any:
+def _execute(manager: _Manager, notebook: Path, parameters: dict[str, Any], copy: Path, imports: Sequence[str]) -> Any:
+    # The garbage collector would spend a fifth of the imports' time on objects that all stay.
+    lines = ["import gc", "gc.disable()", *(f"__import__({name!r})" for name in imports), "gc.freeze()", "gc.enable()"]
+    arguments = [f"--IPKernelApp.exec_lines={line}" for line in lines]
+    run_sync(manager.start_kernel)(extra_arguments=[*arguments, "--HistoryManager.enabled=False"])
     try:
-        return outcome.result()
+        return _papermill(manager, notebook, parameters, copy)
+    finally:
+        if manager.made:
+            manager.made.stop_channels()
+        _kill([getattr(manager.provisioner, "pid", None)])
+        run_sync(manager.cleanup_resources)()
+
+
+def _papermill(manager: _Manager, notebook: Path, parameters: dict[str, Any], copy: Path) -> Any:
+    # jsonschema would spend over a second building this optional checker of web addresses, which no notebook needs.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    import papermill
+    from nbclient.exceptions import DeadKernelError
+
+    from railfault.report import notebooks
+
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    try:
+        return papermill.execute_notebook(
+            notebooks.read(notebook),
+            str(copy),
+            parameters,
+            kernel_name="python3",
+            km=manager,
+            progress_bar=False,
+            request_save_on_cell_execute=False,
+            autosave_cell_every=0,
+            start_timeout=300,
+        )
     except papermill.PapermillExecutionError as error:
-        cause = error.evalue if error.ename in ("InputError", "TooShort") else f"{error.ename}: {error.evalue}"
-        raise Failed(f"cell [{error.exec_count}]: {' '.join(cause.split())[:1500]}") from error
+        message = " ".join(error.evalue.split())[:1500]
+        is_input_error = error.traceback == [error.evalue]  # see InputError
+        raise Failed(message if is_input_error else f"cell [{error.exec_count}]: {error.ename}: {message}") from error
     except (DeadKernelError, RuntimeError) as error:
         raise Failed(f"{_last_cell(copy)}: the kernel died, perhaps for lack of memory ({error})") from error
 
 
 def _last_cell(copy: Path) -> str:
-    cells = nbformat.read(copy, 4).cells if copy.exists() else []
-    return f"cell [{sum(c.cell_type == 'code' and bool(c.metadata.papermill.get('start_time')) for c in cells)}]"
+    cells = json.loads(copy.read_bytes())["cells"] if copy.exists() else []
+    started = [cell for cell in cells if cell["cell_type"] == "code" and cell["metadata"]["papermill"]["start_time"]]
+    return f"cell [{len(started)}]"
 
 
 def _kill(pids: list[int | None]) -> None:

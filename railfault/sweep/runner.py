@@ -67,9 +67,9 @@ def sweep(request: Request) -> int:
 
 
 def _answer(job: Job, results: Path) -> str:
-    """The study's answer to `data.ask`, with no notebook. It may keep a model in a folder for this file and settings."""
+    """The study's answer to `data.ask`, with no notebook. It gets a folder in which to keep its model."""
     config = settings.merged(job.config, {"data": {"ask": None}})
-    cache = local_folder(results) / ".ask" / stamp(config, provenance.data_hash(config))[:16]
+    cache = local_folder(results) / ".ask" / settings.digest(stamp(config, provenance.data_hash(config)))[:16]
     cache.mkdir(parents=True, exist_ok=True)
     with language.using(config["language"]):
         return str(importlib.import_module(f"railfault.{config['study']}").ask(settings.Settings(job.config), cache))
