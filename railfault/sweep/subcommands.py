@@ -51,8 +51,8 @@ def fetch(arguments: list[str]) -> None:
     parser.add_argument("sets", nargs="*", default=list(dict.fromkeys(row["dataset"] for row in public.sources())))
     given = parser.parse_args(arguments)
     for name in given.sets:
-        (given.folder / name).mkdir(parents=True, exist_ok=True)
         paths = public.fetch(name, folder=given.folder)
+        (given.folder / name).mkdir(parents=True, exist_ok=True)
         for path in paths:
             if not (given.folder / name / path.name).exists():
                 shutil.copyfile(path, given.folder / name / path.name)
