@@ -1,3 +1,3 @@
 # What does each paper's method do on simulated data of the paper's size and shape?
 sweep:
-  study: [text, track, multifault, vibration, forecast]
+  study: glob(*)

@@ -1,7 +1,7 @@
 """A model's errors on resampled test sets, and the interval that follows from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -43,26 +43,37 @@ class Errors:
         return interval(float(self.observed.mean()), *variances, level=level)
 
     def _test_variance(self) -> Variance:
-        errors = self.resampled.mean(axis=0)
+        """Repeats on the same data tell nothing new about those data, so they never lessen it."""
         if self.overlap:
-            return variance_of_mean(errors, self.overlap)
-        errors = errors[np.isfinite(errors)]
-        if self.units < LEAST_UNITS or len(errors) < RESAMPLES / 10:
+            each = [variance_of_mean(errors, self.overlap).value for errors in self.resampled]
+        elif self.units < LEAST_UNITS or np.isfinite(self.resampled).mean(axis=1).min() < 0.1:
             return Variance(np.nan, np.nan)
-        return Variance(float(errors.var(ddof=1)) * self.units / (self.units - 1), self.units - 1)
+        else:
+            each = list(np.nanvar(self.resampled, axis=1, ddof=1) * self.units / (self.units - 1))
+        test_sets = 1 if self.same_data else len(each)
+        return Variance(float(np.mean(each)) / test_sets, test_sets * (self.units - 1))
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"observed": self.observed.tolist(), "resampled": self.resampled.round(7).tolist()}
+        resampled = [[float(f"{error:.5g}") for error in repeat] for repeat in self.resampled]
+        return vars(self) | {"observed": self.observed.tolist(), "resampled": resampled}
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> "Errors":
         return cls(**values | {key: np.array(values[key], float) for key in ("observed", "resampled")})
 
     @classmethod
+    def averaged(cls, runs: Sequence["Errors"]) -> "Errors":
+        """The mean of several runs' errors on the same test cases."""
+        runs = [run for run in runs if run.resampled.shape == runs[0].resampled.shape]
+        observed = np.mean([run.observed for run in runs], axis=0)
+        return replace(runs[0], observed=observed, resampled=np.mean([run.resampled for run in runs], axis=0))
+
+    @classmethod
     def pooled(cls, runs: Sequence["Errors"], same_data: bool) -> "Errors":
         """Several runs' errors as the repeats of one comparison."""
         observed = np.concatenate([run.observed for run in runs])
-        resampled = np.vstack([run.resampled for run in runs])
+        width = min(run.resampled.shape[1] for run in runs)
+        resampled = np.vstack([run.resampled[:, :width] for run in runs])
         return cls(observed, resampled, min(run.units for run in runs), runs[0].overlap, same_data)
 
 

@@ -15,7 +15,7 @@ from railfault import InputError
 
 MANIFEST = ".files.json"
 _LOCAL_MANIFEST = ".files.local.json"
-_UNCOMMITTED = (".html", ".stamp", ".resamples.json", ".pdf", ".svg", ".tex")
+_UNCOMMITTED = (".html", ".stamp", ".pdf", ".svg", ".tex")
 
 
 def _hash(content: bytes) -> str:
@@ -38,6 +38,8 @@ def _write(path: Path, content: bytes) -> None:
     try:
         part.write_bytes(content)
         part.replace(path)
+    except PermissionError as error:
+        raise InputError(f"{path} cannot be written. If it is open in Excel, close it, then run again.") from error
     finally:
         part.unlink(missing_ok=True)
 
@@ -88,13 +90,13 @@ def replace_folder(folder: Path, files: Mapping[str, bytes]) -> list[str]:
     staged = _sibling(folder, "next")
     try:
         if folder.exists():
-            shutil.copytree(folder, staged, symlinks=True)
+            shutil.copytree(folder, staged, symlinks=True, ignore=shutil.ignore_patterns("~$*"))  # Excel's locks
         notes = write_files(staged, files)
         if folder.exists():
             folder.rename(_sibling(folder, "old"))
         staged.rename(folder)
-    except PermissionError as error:
-        raise InputError(f"{folder} cannot be replaced. Close its files in Excel, then run again.") from error
+    except (PermissionError, shutil.Error) as error:
+        raise InputError(f"{folder} is unchanged. Close its files in Excel, then run again.") from error
     finally:
         recover(folder)
     return notes

@@ -20,7 +20,6 @@ from railfault.tables import Ledger
 from railfault.worklist import Worklist
 
 SIMULATIONS = 3  # over which a chapter averages its scores, unless evaluation.seeds says otherwise
-SHARED_FITS = "RAILFAULT_SHARED_FITS"  # the command names a folder here, through which a sweep's jobs share predictions
 
 
 class Run(Exhibits):
@@ -87,8 +86,8 @@ class Run(Exhibits):
         for seed in range(self.seed + 1, self.seed + repeats):
             again = self._task(studies.load(self.config.study, self.data, seed), seed) if is_simulated else tasks[0]
             tasks += [again] if again.splits else []
-        shared = os.environ.get(SHARED_FITS) if self.config.report == "metrics" else None
-        return Comparison(tasks, self.seed, Path(shared) if shared else None)
+        shared = os.environ.get(provenance.SHARED_FITS) if self.config.report == "metrics" else None
+        return Comparison(tasks, self.seed, Path(shared) if shared and Path(shared).is_dir() else None)
 
     def _task(self, data: Any, seed: int) -> Task:
         task: Task = studies.module(self.config.study, "evaluation").task(data, self.evaluation, seed)
@@ -180,7 +179,7 @@ class Run(Exhibits):
         if not comparison.ranked:
             return {}
         errors = {name: comparison.errors(name).to_dict() for name in comparison.metrics}
-        self.files[provenance.RESAMPLES] = json.dumps(errors).encode()
+        self.files[provenance.RESAMPLES] = json.dumps(errors, separators=(",", ":")).encode()
         return verdicts.standing(comparison, all_peers)
 
     def _show_answer(self, answer: str, metrics: dict[str, Any]) -> None:

@@ -25,8 +25,8 @@ def paragraphs(*lines: str, kind: str = "", **where: Any) -> None:
         _display("".join(f"{start}{inert(line)}</p>" for line in lines), "\n".join(lines), **where)
 
 
-def heading(text: str) -> None:
-    _display(f"<h2>{inert(text)}</h2>", text)
+def heading(text: str, level: int = 2) -> None:
+    _display(f"<h{level}>{inert(text)}</h{level}>", text)
 
 
 def links(text: str, targets: Mapping[str, str]) -> None:

@@ -25,6 +25,7 @@ class Options:
     force: bool = False
     timeout: float | None = None
     threads: int = 1
+    shared_fits: Path | None = None  # a folder through which the jobs share the models that their settings leave alike
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,7 @@ def _execute(job: Job, options: Options, scratch: Path) -> Outcome:
     config, output, copy = job.config, scratch / "output", scratch / "report.ipynb"
     failed = options.results / "local" / "failed" / f"{'-'.join(job.folder.parts[-3:])}.ipynb"
     _share_threads(config, options.threads)
+    os.environ[provenance.SHARED_FITS] = str(options.shared_fits or "")
     try:
         given = parameters(config) | {"output_dir": str(output)}
         executed = execute(notebook_file(config), given, copy, options.timeout, _imports(config))

@@ -15,7 +15,8 @@ from typing import Any
 import psutil
 from jupyter_core.utils import run_sync
 
-from railfault.kernel import KernelManager, connection_folder
+from railfault.kernel import KernelManager
+from railfault.temporary import temporary_folder
 
 
 class Failed(Exception):
@@ -40,7 +41,7 @@ def execute(
     The kernel loads the modules in `imports` while papermill is still loading here.
     """
     outcome: Future[Any] = Future()
-    with connection_folder() as folder:
+    with temporary_folder() as folder:
         manager = _Manager(folder, kernel_name="python3")
 
         def run() -> None:

@@ -14,13 +14,11 @@ from hydra import compose, initialize_config_dir
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from railfault import InputError, settings
+from railfault import InputError, limits, settings
 from railfault.report import provenance
 from railfault.sweep.freshness import stamp
 from railfault.sweep.grids import GROUPS, PROFILES, combine, with_defaults
 from railfault.sweep.overrides import Grid, experiment_file, literal_rule, named_experiments, question, read_experiment
-
-MAX_JOBS = 10_000
 
 
 @dataclass
@@ -69,8 +67,8 @@ def plan(names: list[str], overrides: Grid, results: Path, config_dir: Path | No
 def _experiment(
     name: str, grids: list[Grid], overrides: Grid, results: Path, studies: list[str] | None = None, ours: bool = False
 ) -> Experiment:
-    if (size := sum(math.prod(map(len, grid.values())) for grid in grids)) > MAX_JOBS:
-        raise InputError(f"That is {size:,} jobs, above the limit of {MAX_JOBS:,}.")
+    if (size := sum(math.prod(map(len, grid.values())) for grid in grids)) > limits.JOBS:
+        raise InputError(f"That is {size:,} jobs, above the limit of {limits.JOBS:,}.")
     points = [dict(zip(grid, values)) for grid in grids for values in itertools.product(*grid.values())]
     keys = [key for key in dict.fromkeys(itertools.chain(*points)) if key not in ("study", "data")]
     swept = [key for key in keys if len({repr(point.get(key)) for point in points}) > 1]

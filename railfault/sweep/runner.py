@@ -3,6 +3,8 @@
 import importlib
 import json
 from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from railfault import InputError, language, settings
@@ -15,6 +17,7 @@ from railfault.sweep.launch import command_config, launch
 from railfault.sweep.plan import Experiment, Job, plan
 from railfault.sweep.show import show
 from railfault.sweep.summary import summarise
+from railfault.temporary import temporary_folder
 
 
 def sweep(request: Request) -> int:
@@ -42,9 +45,7 @@ def sweep(request: Request) -> int:
     absent = _without_data(due.values())
     outcomes = {} if "all" in request.experiments else {folder: Outcome(reason) for folder, reason in absent.items()}
     ready = [job for job in due.values() if job.folder not in absent]
-    for timed in (False, True):  # the benchmark waits until it has the computer to itself
-        if batch := [job for job in ready if (job.config["study"] == "speed") == timed]:
-            outcomes |= zip((job.folder for job in batch), launch(batch, options, request.command))
+    outcomes |= _run(ready, options, request.command)
 
     failures = {folder: outcome.failure for folder, outcome in outcomes.items() if outcome.failure}
     for job in jobs:
@@ -55,7 +56,8 @@ def sweep(request: Request) -> int:
     for experiment in experiments:
         _clear_older_runs(experiment, results)
         if summary := summarise(experiment, options, left_out=failures.keys()):
-            print(f"\nSummary: {summary}")
+            answer = summary.with_name("answer.txt").read_text(encoding="utf-8").splitlines()
+            print(f"\nSummary: {summary}", *([] if experiment.committed else answer), sep="\n  ")
     if any(experiment.committed for experiment in experiments):
         from railfault.book import build_index
 
@@ -64,6 +66,18 @@ def sweep(request: Request) -> int:
         listed = (f"\n{folder}\n  " + cause.replace("\n", "\n  ") for folder, cause in failures.items())
         raise InputError(f"{len(failures)} of {len(jobs)} job(s) failed.{''.join(listed)}")
     return 0
+
+
+def _run(jobs: list[Job], options: Options, command: list[str]) -> dict[Path, Outcome]:
+    outcomes: dict[Path, Outcome] = {}
+    with ExitStack() as stack:
+        if sum(job.config["report"] == "metrics" for job in jobs) > 1:
+            shared = stack.enter_context(temporary_folder(local_folder(options.results) / ".work"))
+            options = replace(options, shared_fits=shared.absolute())
+        for timed in (False, True):  # the benchmark waits until it has the computer to itself
+            if batch := [job for job in jobs if (job.config["study"] == "speed") == timed]:
+                outcomes |= zip((job.folder for job in batch), launch(batch, options, command))
+    return outcomes
 
 
 def _answer(job: Job, results: Path) -> str:
