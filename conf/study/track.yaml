@@ -7,6 +7,7 @@ data:
   attributes: null          # a file of segment attributes, by segment or by mileage
   maintenance: null         # a log of work done: a date, and a segment or mileage
   covariates: null          # a list of the other columns that the models may use; null allows all
+  previous: null            # an earlier run's folder, whose list is checked against this file
   columns:                  # headers, where they are not recognised
     segment: null
     route: null             # the railway line's name
@@ -33,21 +34,22 @@ data:
   simulate:
     segments: 310
     inspections: 16
-    limit: 15.0             # at which the simulated railway tamps; also the default for data.limit
+    limit: 15.0             # at which the simulated railway does maintenance; also the default for data.limit
     noise: 0.25             # standard deviation of a reading, mm
-    tamping: 0.7            # chance that a failing segment is tamped before the next run
+    tamping: 0.7            # chance that a failing segment is maintained before the next run
 
 model:                      # the paper's stack
   members: [gamma, svm]     # its first level: any of gamma, svm, logistic
   inputs: soft              # what they pass on: soft (scores) or hard (0/1 labels)
-  C: 1.0                    # of the SVM; the paper gives neither this nor gamma
-  gamma: scale              # of its kernel: a number, or scale for about 1 ÷ features
+  C: tuned                  # of the SVM: a number, or tuned by cross-validation on the training part
+  gamma: tuned              # of its kernel: a number, scale for about 1 ÷ features, or tuned
+  class_weight: tuned       # of its failures and passes: balanced, none or tuned
   folds: 5                  # for the out-of-fold outputs
   unequal_gaps: false       # make the Gamma shape proportional to the days between inspections
   scale_by_share: false     # multiply the Gamma's chance by the share of positive increments
   max_rows: 10000           # the SVM's size limit; above it the stack learns from a subsample
   recommended:
-    trees: 100              # in the forest that corrects the trend filter; 0 leaves it out
+    trees: 100              # of the boosting beside the trend filter; 0 leaves it out
     max_rows: 20000         # above this it learns from a subsample
 
 evaluation:
@@ -57,13 +59,15 @@ evaluation:
   folds: 5                  # of the split by sites
   trials: 5                 # repeats of the paper's random split
   max_rows: 50000           # of each training and test part, in the comparisons only
+  budget_km: null           # of track that can be maintained; null lists what is due before the next inspection
   level: 0.8                # of the interval around the time to the limit
 
 allowed:
-  data.limit: {type: number, exclusiveMinimum: 0}
-  data.days: {type: number, exclusiveMinimum: 0, maximum: 3650}
+  data.limit: {type: number, exclusiveMinimum: 0, applies: [own, simulated, ltpp_roughness]}
+  data.days: {type: number, exclusiveMinimum: 0, maximum: 3650, applies: [own, simulated, ltpp_roughness]}
   data.attributes: {format: path}
   data.maintenance: {format: path}
+  data.previous: {format: path}
   data.covariates: {type: array}
   data.simulate.segments: {minimum: 2, maximum: 100000}
   data.simulate.inspections: {minimum: 2, maximum: 50}
@@ -72,8 +76,9 @@ allowed:
   data.simulate.tamping: {minimum: 0, maximum: 1}
   model.members: {minItems: 1, uniqueItems: true, items: {enum: [gamma, svm, logistic]}}
   model.inputs: {enum: [soft, hard]}
-  model.C: {exclusiveMinimum: 0}
-  model.gamma: {type: [number, string], exclusiveMinimum: 0, pattern: ^scale$}
+  model.C: {type: [number, string], exclusiveMinimum: 0, pattern: ^tuned$}
+  model.gamma: {type: [number, string], exclusiveMinimum: 0, pattern: "^(scale|tuned)$"}
+  model.class_weight: {enum: [tuned, balanced, none]}
   model.folds: {minimum: 2}
   model.max_rows: {minimum: 10}
   model.recommended.trees: {minimum: 0}
@@ -84,9 +89,10 @@ allowed:
   evaluation.folds: {minimum: 2}
   evaluation.trials: {minimum: 1}
   evaluation.max_rows: {minimum: 100}
+  evaluation.budget_km: {type: number, exclusiveMinimum: 0, applies: [own, simulated, ltpp_roughness]}
   evaluation.level: {exclusiveMinimum: 0, exclusiveMaximum: 1}
 
 paper:                      # for the index of results
   question: Which segments exceed their TQI limit next time?
-  picture: heat_map         # the figure on the book's front page
+  picture: tamping          # the figure on the book's front page
   surviving: []             # the tables and figures whose originals are not lost

@@ -1,102 +1,62 @@
-"""Splitting the samples, and scoring models on the part that they have not seen."""
+"""How the samples are split, how the models are scored, and which models there are."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, train_test_split
+from sklearn.utils.validation import has_fit_parameter
 
 from railfault import InputError
-from railfault.scoring import ModelRole, Scoreboard, auc
-from railfault.track.data.inputs import SegmentModel, subsample
-from railfault.track.paper.stack import Svm
+from railfault.comparison import Entrant, Split, Task, auc
+from railfault.sampling import sample_rows
+from railfault.settings import Settings, paper_params
+from railfault.track.data import Line
+from railfault.track.data.inputs import rarer_count
+from railfault.track.paper import Svm, paper_model
+from railfault.track.peers import AlwaysPass, OffTheShelf, boosting, margin_alone
+from railfault.track.recommended import recommended_model
 
-Folds = list[tuple[np.ndarray, np.ndarray]]
 LEAST = 3  # of each outcome, in each training part and in the test rows
+MARGIN_RULE = "margin alone"
 
 
-def split_at_random(y: pd.Series, share: float = 0.25, seed: int = 0) -> Folds:
-    """The paper's stratified split; none if an outcome is too rare to be on both sides."""
-    if min(y.sum(), len(y) - y.sum(), len(y) * min(share, 1 - share)) < 2:
-        return []
-    return [tuple(train_test_split(np.arange(len(y)), test_size=share, stratify=y, random_state=seed))]
+class FailureTask(Task):
+    """Rank a `Line`'s samples by their risk of failing.
 
+    A model whose `fit` takes an `increment` gets the samples as they are; any other, as standardised numbers.
+    """
 
-def split_in_time(X: pd.DataFrame, share: float = 0.25, start: str | None = None) -> Folds:
-    """Test on samples from `start` on, by default the last `share` of them; train on outcomes known by then."""
-    dates = X.index.get_level_values("date")
-    try:
-        cut = pd.Timestamp(str(start)) if start else dates.sort_values()[int(len(X) * (1 - share))]
-    except ValueError as error:
-        raise InputError(f"evaluation.test_from must be a date such as 2024-01-31, not {start}.") from error
-    known = dates + pd.to_timedelta(X["days"].to_numpy(), "D").round("s") <= cut
-    return [(np.flatnonzero(known), np.flatnonzero(dates >= cut))]
+    error_name = "1 − AUC"
 
+    def fit(self, model: Any, split: Split) -> Any:
+        if not has_fit_parameter(model, "increment"):
+            model = OffTheShelf(model)
+        line, rows = self.data, split.train
+        return model.fit(line.X.iloc[rows], line.y.iloc[rows], increment=line.increment.iloc[rows])
 
-def split_by_site(sites: np.ndarray, folds: int = 5) -> Folds:
-    """Folds that each test on sites of their own."""
-    folds = min(folds, len(set(sites)))
-    return list(GroupKFold(folds).split(sites, groups=sites)) if folds > 1 else []
+    def predict(self, model: Any, split: Split) -> np.ndarray:
+        return model.predict_proba(self.data.X.iloc[split.test])[:, 1]
 
+    def true_values(self, split: Split) -> np.ndarray:
+        return self.data.y.to_numpy()[split.test]
 
-@dataclass(frozen=True)
-class Trial:
-    """Samples with their folds. Each training part, and each test part, is cut to `max_rows` at random."""
+    def error(self, truth: np.ndarray, predicted: np.ndarray) -> float:
+        return 1 - auc(truth, predicted)
 
-    X: pd.DataFrame
-    y: pd.Series
-    increment: pd.Series
-    sites: np.ndarray
-    folds: Folds
-    max_rows: int = 50_000
-    seed: int = 0
+    def units(self, split: Split) -> np.ndarray:
+        return self.data.sites[split.test]
 
-    @cached_property
-    def parts(self) -> Folds:
-        def cut(rows: np.ndarray) -> np.ndarray:
-            return rows[subsample(self.y.to_numpy()[rows], self.max_rows, self.seed)]
+    def measures(self, truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
+        recall = float(np.mean(predicted[truth == 1] > 0.5))
+        return {"accuracy": 1 - error_rate(truth, predicted), "recall": recall, "brier": brier(truth, predicted)}
 
-        return [(cut(train), cut(test)) for train, test in self.folds]
+    def details(self, fitted: list[Any]) -> dict[str, float]:
+        return {"brier": np.nan} if isinstance(fitted[0], Svm) else {}  # it gives no probability
 
-    @property
-    def tested(self) -> np.ndarray:
-        return np.concatenate([test for _, test in self.parts] or [np.empty(0, int)])
-
-    @property
-    def possible(self) -> bool:
-        """Whether both outcomes are there to learn from and to score."""
-        sides = [self.tested, *(train for train, _ in self.parts)]
-        return all(np.bincount(self.y.iloc[rows], minlength=2).min() >= LEAST for rows in sides)
-
-    def risks(self, model: SegmentModel) -> np.ndarray:
-        """For each test row, the risk by a copy of the model that was fitted on its fold's training part."""
-        X, y, increment = self.X, self.y, self.increment
-        fits = [clone(model).fit(X.iloc[train], y.iloc[train], increment.iloc[train]) for train, _ in self.parts]
-        return np.concatenate([fit.predict_proba(X.iloc[test])[:, 1] for fit, (_, test) in zip(fits, self.parts)])
-
-    def score(
-        self, models: Mapping[str, tuple[SegmentModel, ModelRole]], board: Scoreboard | None = None
-    ) -> Scoreboard:
-        """A board of 1 − AUC, with accuracy, recall and Brier score. The SVM gives no probability, so no Brier.
-
-        Given a `board` of this trial, it adds the models that are not on it yet.
-        """
-        truth = self.y.to_numpy()[self.tested]
-        board = board or Scoreboard(truth, misranked, "1 − AUC", self.sites[self.tested], seed=self.seed)
-        for name, (model, role) in models.items():
-            if name in board.predictions:
-                continue
-            risk = self.risks(model)
-            figures = {"accuracy": 1 - error_rate(truth, risk), "recall": float(np.mean(risk[truth == 1] > 0.5))}
-            board.add(name, risk, role, **figures, brier=np.nan if isinstance(model, Svm) else brier(truth, risk))
-        return board
-
-
-def misranked(truth: np.ndarray, risk: np.ndarray) -> float:
-    return 1 - auc(truth, risk)
+    def answers(self, predictions: Any) -> pd.DataFrame:
+        samples = self.data.X.index[self.tested].to_frame(index=False)
+        return pd.concat([samples, super().answers(predictions)], axis=1)
 
 
 def error_rate(truth: np.ndarray, risk: np.ndarray) -> float:
@@ -107,17 +67,89 @@ def brier(truth: np.ndarray, risk: np.ndarray) -> float:
     return float(np.mean((risk - truth) ** 2))
 
 
-def rescored(board: Scoreboard, measure: str, without: str | None = None) -> Scoreboard:
-    """The same predictions judged by "1 − AUC", "error rate" or "Brier score", less the model `without`."""
-    error = {"1 − AUC": misranked, "error rate": error_rate, "Brier score": brier}[measure]
-    other = Scoreboard(board.truth, error, measure, board.groups, seed=board.seed)
-    for name, risk in board.predictions.items():
-        if name != without:
-            other.add(name, risk, board.roles[name])
-    return other
+def split_in_time(X: pd.DataFrame, share: float = 0.25, start: str | None = None) -> Split:
+    """Test on samples from `start` on, by default the last `share` of them; train on outcomes known by then."""
+    dates = X.index.get_level_values("date")
+    try:
+        cut = pd.Timestamp(str(start)) if start else dates.sort_values()[int(len(X) * (1 - share))]
+    except ValueError as error:
+        raise InputError(f"evaluation.test_from must be a date such as 2024-01-31, not {start}.") from error
+    known = dates + pd.to_timedelta(X["days"].to_numpy(), "D").round("s") <= cut
+    return Split(np.flatnonzero(known), np.flatnonzero(dates >= cut))
 
 
-def caught(truth: np.ndarray, risk: np.ndarray) -> pd.Series:
-    """The share of failures caught, by the number of samples treated from the riskiest down. Ties go together."""
-    groups = pd.Series(truth).groupby(-risk).agg(["size", "sum"]).cumsum()
-    return pd.Series([0, *groups["sum"] / truth.sum()], [0, *groups["size"]])
+def split_by_site(sites: np.ndarray, folds: int = 5) -> list[Split]:
+    """Folds that each test on sites of their own."""
+    folds = min(folds, len(set(sites)))
+    return [Split(*parts) for parts in GroupKFold(folds).split(sites, groups=sites)] if folds > 1 else []
+
+
+def task(line: Line, evaluation: Settings, seed: int) -> FailureTask:
+    """Later inspections; or unseen sites, if they are asked for or the past is too short to split."""
+    in_time = [split_in_time(line.X, evaluation.test_share, evaluation.test_from)]
+    by_site = evaluation.split == "sites" or not (evaluation.test_from or _possible(line, in_time))
+    splits = split_by_site(line.sites, evaluation.folds) if by_site else in_time
+    if evaluation.part == "validation" and _possible(line, splits):
+        splits = [_validation(line, split.train, evaluation, by_site, k) for k, split in enumerate(splits)]
+    elif evaluation.part == "validation":
+        splits = []
+    splits = _at_most(line, splits, evaluation.max_rows, seed) if _possible(line, splits) else []
+    description = "unseen sites" if by_site else "later inspections"
+    return FailureTask(line, splits, description + " of the training part" * (evaluation.part == "validation"))
+
+
+def papers_task(line: Line, evaluation: Settings, seed: int) -> FailureTask:
+    """The paper's protocol: stratified random splits, which overlap."""
+    rows = np.arange(len(line.y))
+    if evaluation.part == "validation":
+        rows = np.concatenate(task(line, evaluation, seed).splits[0])
+    y = line.y.iloc[rows]
+    share = evaluation.test_share
+    splits = []
+    if min(rarer_count(y), len(y) * min(share, 1 - share)) >= 2:
+        seeds = [(seed + trial) % 2**32 for trial in range(evaluation.trials)]
+        splits = [Split(*train_test_split(rows, test_size=share, stratify=y, random_state=each)) for each in seeds]
+    possible = all(_possible(line, [split]) for split in splits)
+    splits = _at_most(line, splits, evaluation.max_rows, seed) if possible else []
+    return FailureTask(line, splits, "random splits", overlapping=len(splits) > 1)
+
+
+def _validation(line: Line, train: np.ndarray, evaluation: Settings, by_site: bool, fold: int) -> Split:
+    """A training part, split as the whole was."""
+    if not by_site:
+        inner = [split_in_time(line.X.iloc[train], evaluation.test_share)]
+    else:
+        inner = split_by_site(line.sites[train], evaluation.folds) or [Split(train[:0], train[:0])]
+    chosen = inner[fold % len(inner)]
+    return Split(train[chosen.train], train[chosen.test])
+
+
+def _possible(line: Line, splits: list[Split]) -> bool:
+    """Whether both outcomes are there to learn from and to score."""
+    if not splits:
+        return False
+    sides = [np.concatenate([split.test for split in splits]), *(split.train for split in splits)]
+    return all(rarer_count(line.y.iloc[rows]) >= LEAST for rows in sides)
+
+
+def _at_most(line: Line, splits: list[Split], size: int, seed: int) -> list[Split]:
+    y = line.y.to_numpy()
+    return [Split(*(rows[sample_rows(y[rows], size, seed, least=5)] for rows in split)) for split in splits]
+
+
+def models(line: Line, model: Settings) -> dict[str, Entrant]:
+    stack = paper_model(**paper_params(model))
+    singles = stack.learners()
+    other = "hard" if stack.inputs == "soft" else "soft"
+    return {
+        "always pass": Entrant(AlwaysPass(), "naive"),
+        MARGIN_RULE: Entrant(margin_alone(), "naive"),
+        "Gamma process": Entrant(singles["gamma"]),
+        "logistic": Entrant(singles["logistic"]),
+        "SVM": Entrant(singles["svm"]),
+        "stack": Entrant(stack, "paper"),
+        f"stack, {other} inputs": Entrant(paper_model(**paper_params(model) | {"inputs": other}), "variant"),
+        "boosting": Entrant(boosting(history=False)),
+        "boosting with history": Entrant(boosting(history=True)),
+        "recommended": Entrant(recommended_model(**model.recommended), "recommended"),
+    }

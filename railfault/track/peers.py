@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 from sklearn.base import clone
-from sklearn.ensemble import HistGradientBoostingClassifier
 
-from railfault.track.data.inputs import Encoder, SegmentModel, need_both_outcomes
+from railfault.track.data.inputs import SegmentModel, encoder, need_both_outcomes
 from railfault.track.data.samples import covariates
 
 
@@ -23,26 +22,46 @@ class AlwaysPass(SegmentModel):
 
 
 class OffTheShelf(SegmentModel):
-    """Any scikit-learn classifier on the standardised margin, gap and covariates; with `history`, on all of X."""
+    """Any scikit-learn classifier, on the samples as standardised numbers.
 
-    def __init__(self, estimator: Any, history: bool = True) -> None:
+    Parameters
+    ----------
+    estimator : classifier
+        With `predict_proba` or `decision_function`.
+    columns : {"all", "no history", "margin"}, default "all"
+        What it sees: all of X; the margin, the gap and the covariates; or the margin alone.
+    """
+
+    def __init__(self, estimator: Any, columns: str = "all") -> None:
         self.estimator = estimator
-        self.history = history
+        self.columns = columns
 
     def _fit(self, X: pd.DataFrame, y: np.ndarray, increment: np.ndarray | None) -> None:
-        need_both_outcomes(y, 1, type(self.estimator).__name__)
-        self.encoder_ = Encoder(X, list(X) if self.history else ["margin", "days", *covariates(X)])
-        self.estimator_ = clone(self.estimator).fit(self.encoder_(X), y)
+        need_both_outcomes(y, 1)
+        seen = {"all": list(X), "no history": ["margin", "days", *covariates(X)], "margin": ["margin"]}
+        self.encoder_ = encoder(X, seen[self.columns])
+        self.estimator_ = clone(self.estimator, safe=False)
+        self.estimator_.fit(self.encoder_.fit_transform(X), y)
 
     def _risk(self, X: pd.DataFrame) -> np.ndarray:
+        numbers = self.encoder_.transform(X)
         if hasattr(self.estimator_, "predict_proba"):
-            return self.estimator_.predict_proba(self.encoder_(X))[:, 1]
-        return expit(self.estimator_.decision_function(self.encoder_(X)))
+            return self.estimator_.predict_proba(numbers)[:, 1]
+        return expit(self.estimator_.decision_function(numbers))
 
 
-def boosting(history: bool = False, random_state: int | None = 0) -> OffTheShelf:
+def margin_alone() -> OffTheShelf:
+    """The engineer's rule, closest to the limit first, as a probability by unpenalised logistic regression."""
+    from sklearn.linear_model import LogisticRegression
+
+    return OffTheShelf(LogisticRegression(C=np.inf), "margin")
+
+
+def boosting(history: bool = False, random_state: int | None = 0, trees: int = 100) -> OffTheShelf:
     """Gradient boosting with shallow trees, which suit a few hundred failures."""
-    trees = HistGradientBoostingClassifier(
-        max_depth=3, learning_rate=0.05, early_stopping=False, random_state=random_state
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    model = HistGradientBoostingClassifier(
+        max_iter=trees, max_depth=3, learning_rate=0.05, early_stopping=False, random_state=random_state
     )
-    return OffTheShelf(trees, history)
+    return OffTheShelf(model, "all" if history else "no history")

@@ -7,6 +7,8 @@ from scipy import stats
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, roc_auc_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.utils import estimator_checks
 
 from railfault import InputError, public, settings, track
 from railfault.track.recommended import trend
@@ -70,6 +72,8 @@ def test_hard_inputs_allow_four_risks(samples):
         len(np.unique(track.paper_model(inputs=i).fit(X, y).predict_proba(X)[:, 1])) for i in ("hard", "soft")
     )
     assert hard <= 4 < soft
+    derived = track.paper_model().fit(X, y).with_inputs("hard")
+    np.testing.assert_allclose(derived.predict_proba(X), track.paper_model(inputs="hard").fit(X, y).predict_proba(X))
 
 
 def test_the_stack_does_not_trust_a_member_that_memorises(samples):
@@ -122,9 +126,45 @@ def test_the_filter_equals_gaussian_conditioning():
     noises = noise**2 * (2 * np.eye(4) - np.eye(4, k=1) - np.eye(4, k=-1))
     covariance = spread**2 * np.outer(gaps, gaps) + shock**2 * np.diag(gaps) + noises
     gain = spread**2 * np.linalg.solve(covariance, gaps)
-    belief = trend._follow(steps[::-1].copy(), gaps[::-1].copy(), rate, np.array([noise, shock, spread, 0, 5]))
-    assert (belief[1], belief[4]) == pytest.approx((rate + gain @ (steps - rate * gaps), spread**2 * (1 - gain @ gaps)))
-    assert trend._below(1.3) == pytest.approx(stats.t(4).cdf(1.3))
+    variances = trend.Noise(noise**2, shock**2, spread**2, 0, 5)
+    state = trend.follow(steps[::-1, None], gaps[::-1, None], np.array([rate]), variances)
+    assert state.rate[0] == pytest.approx(rate + gain @ (steps - rate * gaps))
+    assert state.rate_var[0] == pytest.approx(spread**2 * (1 - gain @ gaps))
+    assert trend.student_cdf(1.3) == pytest.approx(stats.t(4).cdf(1.3))
+
+
+def test_the_tuned_svm_ranks_rare_failures_far_better_than_an_unweighted_one():
+    train, (X, y) = (track.make_samples(track.simulate(seed, segments=150), 15) for seed in (21, 22))
+    tuned, plain = (svm.fit(*train) for svm in (track.Svm(), track.Svm(1, "scale", "none")))
+    assert plain.chosen_ == {"C": 1, "gamma": "scale", "class_weight": "none"}
+    tuned_error, plain_error = (1 - roc_auc_score(y, svm.decision_function(X)) for svm in (tuned, plain))
+    assert tuned_error < 0.7 * plain_error
+
+
+def test_boosting_gets_a_share_only_where_it_knows_more_than_the_trend():
+    X, y = track.make_samples(track.simulate(6, segments=120), 14)
+    assert track.recommended_model().fit(X, y).boosting_share_ == 0
+    X = X.assign(load=np.random.default_rng(0).normal(size=len(X)))
+    y = y | (X.load.abs() > 1.6)  # no straight line finds this
+    model = track.recommended_model().fit(X[::2], y[::2])
+    assert model.boosting_share_ > 0.4
+    assert roc_auc_score(y[1::2], model.predict_proba(X[1::2])[:, 1]) > 0.95
+
+
+def test_a_grid_search_tunes_a_model_on_the_samples(samples):
+    stack = track.paper_model(gamma=0.1, class_weight="balanced", folds=2)
+    search = GridSearchCV(stack, {"C": [1e-4, 1]}, scoring="roc_auc", cv=2).fit(*samples)
+    assert (search.cv_results_["mean_test_score"] > 0.8).all()
+
+
+@pytest.mark.parametrize("model", MODELS[:2])
+@pytest.mark.parametrize(
+    "check",
+    ["check_parameters_default_constructible", "check_no_attributes_set_in_init", "check_set_params"],
+)
+def test_scikit_learns_checks_that_need_no_data(model, check):
+    """The others feed plain arrays, and these models need the named columns of `make_samples`."""
+    getattr(estimator_checks, check)(type(model).__name__, model)
 
 
 def test_recommended_is_calibrated_and_beats_logistic_on_another_line():
@@ -143,21 +183,6 @@ def test_the_interval_for_the_time_to_the_limit_holds_most_crossings():
     crossed = (line[(line.date > cut) & (line.value >= 15)].groupby("segment").date.min() - cut).dt.days
     times = times.assign(seen=crossed).fillna(np.inf).query("high < 1800")
     assert 0.7 < times.seen.between(times.low, times.high + 61).mean() < 0.95  # a crossing shows up to one gap late
-
-
-def test_the_worklist_order():
-    values = {"calm": [9, 9.1], "close": [14, 14.8], "over": [14.5, 15], "worse": [15, 17], "fixed": [15, 18]}
-    rows = [(name, f"2024-0{1 + 2 * i}-01", v) for name, pair in values.items() for i, v in enumerate(pair)]
-    line = pd.DataFrame(rows, columns=["segment", "date", "value"]).assign(maintained_after=lambda t: t.value == 18)
-    model, latest = track.recommended_model().fit(*track.make_samples(line, 15)), track.latest_samples(line, 15, 60)
-    ranked = track.rank_segments(line, latest, model.predict_proba(latest)[:, 1], model.time_to_limit(latest))
-    assert ranked.segment.tolist() == ["worse", "over", "close", "calm", "fixed"]
-    assert ranked.status.tolist() == ["over the limit"] * 2 + ["passing"] * 2 + ["maintained since"]
-    assert ranked.days_to_limit[2] == 0 < ranked.days_to_limit[3] < ranked.days_to_limit[4]
-
-
-def test_caught_treats_ties_together():
-    assert track.caught(np.array([1, 0, 1, 0]), np.array([0.9, 0.5, 0.5, 0.1])).to_dict() == {0: 0, 1: 0.5, 3: 1, 4: 1}
 
 
 def test_conf_holds_the_models_defaults():

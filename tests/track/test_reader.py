@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from railfault import InputError, settings, track
+from railfault import InputError, track
 from railfault.tables import Ledger
 
 CLEAN = [
@@ -127,7 +127,7 @@ def test_attributes_and_work_by_name(write):
         ("km,date,roughness\n1,2024-03-15,9\n", "data.columns.value="),
         ("place,date,tqi\na,2024-03-15,9\n", "data.columns.segment="),
         ("km,tqi\n1,9\n", "file's name"),
-        ("km,date,gauge\n1,2024-03-15,9\n", "left_profile"),
+        ("km,date,左高程,右高程\n1,2024-03-15,9,9\n", "seven channels, and 5 are missing: left_alignment.*twist"),
         ("km,03/04/2024,05/06/2024\n1,9,9\n", "data.dayfirst"),
         ("km,date,tqi\n1,2024-03-15,9\n1,2024-04-15,-9\n", "row 3, column tqi"),
         ("km,date,tqi,bed\n1,2024-03-15,9,straw\n", "row 2, column bed"),
@@ -142,7 +142,7 @@ def test_messages_name_the_cause(write, text, message):
 
 def test_a_missing_limit_is_asked_for(write):
     with pytest.raises(InputError, match=r"data\.limit=NUMBER"):
-        track.load(settings.resolve("track", data={"path": str(write(LONG))}).data)
+        track.load({"path": str(write(LONG))})
 
 
 def test_the_example_reads_back_as_its_simulated_line(write):

@@ -1,8 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.decomposition import PCA
+from sklearn.linear_model import RidgeClassifier
+from sklearn.pipeline import make_pipeline
 
 from railfault import InputError, settings, track
+from railfault.track.evaluation import papers_task, split_in_time, task
 
 
 def panel(values, **columns):
@@ -77,11 +81,30 @@ def test_a_limit_is_never_guessed(limit, message):
 
 def test_splits():
     X, _ = track.make_samples(track.simulate(segments=20), 15)
-    ((train, test),) = track.split_in_time(X)
+    train, test = split_in_time(X)
     dates = X.index.get_level_values("date")
     assert (dates + pd.to_timedelta(X.days.to_numpy(), "D"))[train].max() == dates[test].min()
-    ((train, test),) = track.split_at_random(pd.Series(np.arange(4672) % 16 == 0))
+    line = track.Line(None, pd.Series(np.arange(4672) % 16 == 0), None)
+    train, test = papers_task(line, settings.resolve("track").evaluation, 0).splits[0]
     assert (len(train), len(test), sum(test % 16 == 0)) == (3504, 1168, 73)
+
+
+@pytest.mark.parametrize("split", ["time", "sites"])
+def test_the_validation_part_is_cut_from_the_training_part(split):
+    line = track.load()
+    test, validation = (
+        task(line, settings.resolve("track", evaluation={"part": part, "split": split}).evaluation, 0)
+        for part in ("test", "validation")
+    )
+    assert len(validation.splits) == len(test.splits) > 0
+    for inner, outer in zip(validation.splits, test.splits):
+        assert {*inner.train, *inner.test} <= set(outer.train)
+        assert not set(inner.train) & set(inner.test)
+
+
+def test_a_plain_classifier_is_given_numbers():
+    later = task(track.load(), settings.resolve("track").evaluation, 0)
+    assert later.score(make_pipeline(PCA(), RidgeClassifier(class_weight="balanced"))) < 0.1
 
 
 def test_the_simulated_line_has_the_papers_size():
@@ -100,9 +123,9 @@ def test_defect_history_ignores_later_tags():
 
 
 def test_public_recipes(public_data):
-    roads = track.load(settings.resolve("track", data={"name": "ltpp_roughness"}).data)
-    _, y = track.make_samples(roads.inspections, roads.limit)
-    assert (len(y), y.sum()) == (1315, 127)
-    X, y, _ = track.defect_samples(track.load(settings.resolve("track", data={"name": "ras2015"}).data).tags)
-    ((train, test),) = track.split_in_time(X, start="2012-01-01")
+    roads = track.load("ltpp_roughness")
+    assert (len(roads.y), roads.y.sum()) == (1315, 127)
+    defects = track.load("ras2015")
+    y = defects.y
+    train, test = split_in_time(defects.X, start="2012-01-01")
     assert (len(y), y.sum(), len(train), len(test)) == (7384, 2325, 5347, 1726)

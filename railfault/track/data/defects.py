@@ -12,6 +12,7 @@ RED = {
     "XLEVEL": {2: 2.0, 3: 1.75, 4: 1.25, 5: 1.0},
 }
 SPOT = 100 / 5280  # miles
+SPOT_KM = 2 * SPOT * 1.609344  # what treating one tag covers
 
 
 def defect_samples(tags: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
@@ -43,7 +44,9 @@ def _follow_up(track: pd.DataFrame) -> list[dict]:
     rows = []
     for i in np.flatnonzero(~red):
         near = np.arange(*np.searchsorted(mile, [mile[i] - 0.5, mile[i] + 0.5]))
-        age, distance, same = day[i] - day[near], abs(mile[near] - mile[i]), kind[near] == kind[i]
+        age = day[i] - day[near]
+        distance = abs(mile[near] - mile[i])
+        same = kind[near] == kind[i]
         spot = same & (distance <= SPOT)
         later = spot & (age <= -8) & (age >= -365)
         if not later.any():
@@ -51,13 +54,15 @@ def _follow_up(track: pd.DataFrame) -> list[dict]:
         following = near[later & (age == age[later].max())]
         row = {"tag": track.index[i], "days": -age[later].max(), "fails": int(red[following].any())}
         row["next"] = value[following].max()
-        today, before = near[spot & (age == 0)], spot & (age > 0)
+        today = near[spot & (age == 0)]
+        before = spot & (age > 0)
         row |= {"past_worst_today": share[today].max(), "past_length_today": np.log1p(length[today].sum())}
         row["past_quiet"] = np.log(age[before].min() if before.any() else 2000)
         places = {"spot": spot, "other_types": ~same & (distance <= SPOT), "half_mile": same & (distance > SPOT)}
         for name, place in places.items():
             seen = place & (age >= 0) & (near != i)
-            weight, was_red = 0.5 ** (age[seen] / 365), red[near[seen]]  # a tag counts half after a year
+            weight = 0.5 ** (age[seen] / 365)  # a tag counts half after a year
+            was_red = red[near[seen]]
             row[f"past_{name}_tags"] = np.log1p(weight.sum())
             # Shrunk by one typical tag: red three times in ten, at 0.95 of its limit.
             row[f"past_{name}_red"] = (weight @ was_red + 0.3) / (weight.sum() + 1)

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from railfault import InputError
+from railfault import InputError, limits
+from railfault.language import tr
 
 DEPTH = 12  # earlier intervals that a sample remembers
 STEPS = [f"past_step_{k}" for k in range(1, DEPTH + 1)]
 GAPS = [f"past_days_{k}" for k in range(1, DEPTH + 1)]
 ATTRIBUTES = ["radius", "gradient", "slab", "rail", "braking"]
-NOT_COVARIATES = {"segment", "date", "value", "limit", "maintained", "maintained_after", "step", "gap"}
-MAX_ROWS = 5_000_000
+NOT_COVARIATES = {"segment", "date", "value", "limit", "maintained", "maintained_after", "end", "flag", "step", "gap"}
 
 Limit = float | str | None
 
@@ -18,10 +18,21 @@ Limit = float | str | None
 def make_samples(inspections: pd.DataFrame, limit: Limit) -> tuple[pd.DataFrame, pd.Series]:
     """Pairs of consecutive inspections, the first passing, with no maintenance between; y = 1 if the second fails.
 
-    X is indexed by (segment, date of the first) and knows nothing later, except `days` to the second. It holds
-    `margin` (the paper's X2), X3 to X8 where their attributes exist, other covariates, and the history: `past_step_k`
-    is the change of log value over the k-th last interval, of `past_days_k` days. Both are 0 where there was
-    no such interval, or maintenance within it. `limit` is a number or a column's name.
+    Parameters
+    ----------
+    inspections : DataFrame
+        `segment`, `date`, `value`, and optionally `maintained` and covariates, as from `read` or `simulate`.
+    limit : float or str
+        The value at which a segment fails, or the name of a column that holds it.
+
+    Returns
+    -------
+    X : DataFrame
+        Indexed by (segment, date of the first), it knows nothing later, except `days` to the second. It holds `margin`
+        (the paper's X2), X3 to X8 where their attributes exist, other covariates, and the history: `past_step_k` is the
+        change of log value over the k-th last interval, of `past_days_k` days. Both are 0 where there was no such
+        interval, or maintenance within it.
+    y : Series
     """
     panel = _panel(inspections, limit)
     following = panel[["value", "limit", "gap"]].shift(-1)
@@ -32,7 +43,15 @@ def make_samples(inspections: pd.DataFrame, limit: Limit) -> tuple[pd.DataFrame,
 
 
 def latest_samples(inspections: pd.DataFrame, limit: Limit, days: float) -> pd.DataFrame:
-    """The same features for every segment's latest inspection, passing or not, with the next one `days` later."""
+    """The features of `make_samples` for every segment's latest inspection, passing or not.
+
+    Parameters
+    ----------
+    inspections, limit
+        As in `make_samples`.
+    days : float
+        Until the next inspection.
+    """
     if not 0 < days < np.inf:
         raise InputError(f"The days to the next inspection must be above 0, not {days}.")
     panel = _panel(inspections, limit)
@@ -57,7 +76,7 @@ def find_maintenance(inspections: pd.DataFrame) -> pd.DataFrame:
         if not table["maintained"].dropna().isin([0, 1]).all():
             raise InputError("The column 'maintained' must hold True or False.")
         return table.assign(maintained=table["maintained"].fillna(False).astype(bool))
-    step = _log_steps(table)
+    step = log_steps(table)
     threshold = (4 * _noise_so_far(step, table["date"])).clip(-np.log(0.9), -np.log(0.65))
     return table.assign(maintained=step < -threshold)
 
@@ -83,8 +102,9 @@ def covariates(X: pd.DataFrame) -> list[str]:
 
 
 def check_size(readings: int) -> None:
-    if readings > MAX_ROWS:
-        raise InputError(f"{readings:,} readings are over the limit of {MAX_ROWS:,}. Take one line at a time.")
+    if readings > limits.TRACK_ROWS:
+        message = tr("{count:,} readings are over the limit of {most:,}. Take one line at a time.")
+        raise InputError(message.format(count=readings, most=limits.TRACK_ROWS))
 
 
 def _ordered(inspections: pd.DataFrame) -> pd.DataFrame:
@@ -119,7 +139,8 @@ def _carried(inspections: pd.DataFrame) -> np.ndarray:
     return (works.groupby(table["segment"], observed=True).diff() > 0).sort_index().to_numpy()
 
 
-def _log_steps(table: pd.DataFrame) -> pd.Series:
+def log_steps(table: pd.DataFrame) -> pd.Series:
+    """The change of log value since the segment's previous row, for rows by segment and date."""
     return np.log(table["value"]).diff().where(table["segment"] == table["segment"].shift())
 
 
@@ -129,7 +150,7 @@ def _panel(inspections: pd.DataFrame, limit: Limit) -> pd.DataFrame:
     own = table.drop(columns=[limit] if isinstance(limit, str) and limit in table else [])
     reserved = {"margin", "days", "step", "gap"}  # a user's column of such a name stays a covariate
     own = own.rename(columns=lambda c: f"own_{c}" if c in reserved or c in STEPS or c in GAPS else c)
-    step = _log_steps(table).mask(table["maintained"])
+    step = log_steps(table).mask(table["maintained"])
     gap = (table["date"].diff() / pd.Timedelta(days=1)).where(step.notna(), 0)
     return own.assign(limit=_limits(table, limit), step=step.fillna(0), gap=gap)
 
@@ -139,12 +160,11 @@ def _limits(table: pd.DataFrame, limit: Limit) -> pd.Series:
         raise InputError("No TQI limit was given. Add data.limit=NUMBER, from your own maintenance rules.")
     if isinstance(limit, str) and limit not in table:
         raise InputError(f"The limit must be a number or one of the columns {list(table)}, not {limit!r}.")
-    limits = pd.to_numeric(table[limit] if isinstance(limit, str) else pd.Series(limit, table.index), errors="coerce")
-    if (bad := ~limits.between(0, np.inf, inclusive="neither")).any():
-        raise InputError(
-            f"Every limit must be a number above 0; that of segment {table['segment'][bad].iloc[0]} is not."
-        )
-    return limits.astype(float)
+    values = pd.to_numeric(table[limit] if isinstance(limit, str) else pd.Series(limit, table.index), errors="coerce")
+    if (bad := ~values.between(0, np.inf, inclusive="neither")).any():
+        message = tr("Every limit must be a number above 0; that of segment {segment} is not.")
+        raise InputError(message.format(segment=table["segment"][bad].iloc[0]))
+    return values.astype(float)
 
 
 def _features(panel: pd.DataFrame, rows: np.ndarray, days: np.ndarray) -> pd.DataFrame:

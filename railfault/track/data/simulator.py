@@ -23,8 +23,22 @@ def simulate(
 
     True TQI grows by Gamma increments of shape 2 per mean gap. A segment's mean increment is 0.35 mm times
     exp(0.9 X3 + 0.3 X4 − 0.5 X5 + 0.25 X6 + 0.3 X8 + ε), with ε ~ N(0, 0.4²) drawn once. Readings carry Gaussian
-    `noise` (mm). A segment read at or over `limit` is tamped before the next run with probability `tamping`, any
-    other with a fortieth of that; tamping brings it back to about 8.5 mm, unless it is better already.
+    noise. Maintenance (tamping on ballast, adjusting the fasteners on slab) brings a segment back to about 8.5 mm,
+    unless it is better already.
+
+    Parameters
+    ----------
+    seed : int, default 0
+    segments : int, default 310
+        Of 200 m, on two tracks.
+    inspections : int, default 16
+        About two months apart.
+    limit : float, default 15
+        The TQI, in mm, at which this railway maintains a segment.
+    noise : float, default 0.25
+        The standard deviation of a reading, in mm.
+    tamping : float, default 0.7
+        The chance that a failing segment is maintained before the next run. Any other has a fortieth of it.
     """
     if segments < 2 or inspections < 1 or noise < 0 or not 0 <= tamping <= 1:
         raise InputError("The simulator needs segments ≥ 2, inspections ≥ 1, noise ≥ 0 and tamping from 0 to 1.")
@@ -39,17 +53,18 @@ def simulate(
     days = days.round()
 
     true = rng.uniform(7, 14.5, segments)
-    values, tamped = [true + rng.normal(0, noise, segments)], [np.zeros(segments, bool)]
+    values = [true + rng.normal(0, noise, segments)]
+    maintained = [np.zeros(segments, bool)]
     for gap in np.diff(days):
-        tamped.append(rng.random(segments) < np.where(values[-1] >= limit, tamping, tamping / 40))
-        true = np.where(tamped[-1], np.minimum(true, rng.normal(8.5, 0.8, segments)), true)
+        maintained.append(rng.random(segments) < np.where(values[-1] >= limit, tamping, tamping / 40))
+        true = np.where(maintained[-1], np.minimum(true, rng.normal(8.5, 0.8, segments)), true)
         true = true + rng.gamma(2 * gap / MEAN_GAP, growth / 2)
         values.append(true + rng.normal(0, noise, segments))
 
     table = line.loc[line.index.repeat(inspections)].reset_index(drop=True)
     table.insert(1, "date", np.tile(FIRST_DAY + pd.to_timedelta(days, "D"), segments))
     table.insert(2, "value", np.ravel(values, "F").round(2).clip(0.01))
-    return table.assign(maintained=np.ravel(tamped, "F"))
+    return table.assign(maintained=np.ravel(maintained, "F"))
 
 
 def _line(rng: np.random.Generator, segments: int) -> pd.DataFrame:

@@ -1,58 +1,95 @@
 """The three kinds of data: simulated, public and the user's own."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from railfault import InputError
-from railfault.settings import Settings
-from railfault.tables import Ledger, Role, read_table
-from railfault.track.data.samples import Limit
+from railfault.language import tr
+from railfault.track.data.defects import SPOT_KM, defect_samples
+from railfault.track.data.geometry import UNIT_METRES
+from railfault.track.data.samples import Limit, increments, make_samples
 from railfault.track.data.simulator import simulate
-from railfault.track.reader.readings import read
+
+if TYPE_CHECKING:
+    from railfault.settings import Settings
+    from railfault.tables import Ledger
+
+LTPP_SECTION_KM = 0.1524  # 500 ft
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Line:
-    """A panel of `inspections` with its limit, or else `tags`: defects, for `defect_samples`."""
+    """Samples, with the `inspections` and `limit` that they come from. A list of defects has samples only."""
 
-    inspections: pd.DataFrame | None
-    limit: Limit
+    X: pd.DataFrame
+    y: pd.Series
+    increment: pd.Series
+    inspections: pd.DataFrame | None = None
+    limit: Limit = None
     quantity: str = "TQI"
     unit: str = "mm"
-    tags: pd.DataFrame | None = None
+    segment_km: float = UNIT_METRES / 1000
     site_of: pd.Series | None = None  # by segment, where several segments share their ground
 
-    def sites(self, X: pd.DataFrame) -> np.ndarray:
+    @property
+    def sites(self) -> np.ndarray:
         """For each sample, the place that it shares with the samples that are not independent of it."""
-        segments = X.index.get_level_values("segment")
+        segments = self.X.index.get_level_values("segment")
         return (segments if self.site_of is None else self.site_of[segments]).to_numpy()
 
 
-def load(data: Settings, seed: int = 0, ledger: Ledger | None = None) -> Line:
-    """The line that a run's `data` settings name."""
-    if data.path:
-        inspections = read(data.path, ledger=ledger, **data.without("name", "path", "simulate", "limit", "days"))
-        if data.limit is None and "limit" not in inspections:
-            raise InputError(
-                "No TQI limit was given, and the files have no limit column. Add data.limit=NUMBER, in mm, "
-                "from your own maintenance rules, or name the column with data.columns.limit=HEADER"
-            )
-        return Line(inspections, data.limit or "limit")
-    if data.attributes or data.maintenance or data.covariates is not None or any(data.columns.values()):
-        raise InputError("data.attributes, data.maintenance, data.covariates and data.columns need data.path.")
-    if data.name == "ltpp_roughness":
-        return _pavements(data.limit, ledger)
-    if data.name == "ras2015":
-        if data.limit or data.days:
-            raise InputError("ras2015 has its own limits and no next inspection: leave out data.limit and data.days.")
-        return _defects(ledger)
-    return Line(simulate(seed, **data.simulate), data.limit or data.simulate.limit)
+def from_inspections(inspections: pd.DataFrame, limit: Limit, **about: Any) -> Line:
+    """The line with its samples. `about` are further fields of `Line`."""
+    X, y = make_samples(inspections, limit)
+    if X.empty:
+        message = tr(
+            "There is nothing to learn from: no segment passes one inspection and then has another without "
+            "maintenance between. Add earlier inspections, or check the limit."
+        )
+        raise InputError(message)
+    return Line(X, y, increments(inspections, X), inspections, limit, **about)
 
 
-def _pavements(limit: float, ledger: Ledger | None) -> Line:
+def own(data: "Settings", ledger: "Ledger") -> Line:
+    from railfault.track.reader import read
+
+    options = ("columns", "attributes", "maintenance", "covariates", "dayfirst", "decimal")
+    inspections = read(data.path, ledger=ledger, **{name: data[name] for name in options})
+    if data.limit is None and "limit" not in inspections:
+        message = tr(
+            "No TQI limit was given, and the files have no limit column. Add data.limit=NUMBER, in mm, "
+            "from your own maintenance rules, or name the column with data.columns.limit=HEADER"
+        )
+        raise InputError(message)
+    if "maintained" not in inspections:
+        ledger.note(tr("There is no record of maintenance, so a sharp fall in TQI is taken for it."))
+    return from_inspections(inspections, data.limit or "limit", segment_km=_segment_km(inspections))
+
+
+def _segment_km(inspections: pd.DataFrame) -> float:
+    """The usual length of a segment: as stated, or else the step of the mileages if they are evenly spaced."""
+    if "end" in inspections:
+        return float((inspections["end"] - inspections["mileage"]).median().round(6))
+    steps = np.diff(np.unique(inspections["mileage"].dropna())).round(6) if "mileage" in inspections else []
+    if len(steps) >= 5 and np.mean(steps == np.median(steps)) >= 0.8:
+        return float(np.median(steps))
+    return UNIT_METRES / 1000
+
+
+def simulated(data: "Settings", seed: int) -> Line:
+    return from_inspections(simulate(seed, **data.simulate), data.limit or data.simulate.limit)
+
+
+def public(data: "Settings", ledger: "Ledger") -> Line:
+    return _pavements(data.limit, ledger) if data.name == "ltpp_roughness" else _defects(ledger)
+
+
+def _pavements(limit: float, ledger: "Ledger") -> Line:
     from railfault.public import fetch
+    from railfault.tables import Role, read_table
 
     table = read_table(fetch("ltpp_roughness"), {"date": Role("VISIT_DATE", required=True)}, ledger=ledger)
     site = table.text("STATE_CODE") + "-" + table.text("SHRP_ID")
@@ -60,11 +97,15 @@ def _pavements(limit: float, ledger: Ledger | None) -> Line:
     names = ["BOUND_THICKNESS_CM", "FREEZE_INDEX_YR", "MEAN_ANN_TEMP_AVG", "TOTAL_ANN_PRECIP", "AGE_YR"]
     columns = {"segment": segment, "date": table.dates("date"), "value": table.numbers("MEAN_IRI"), "maintained": False}
     inspections = pd.DataFrame(columns | {name: table.numbers(name) for name in names})
-    return Line(inspections, limit, "roughness", "m/km", site_of=site.groupby(segment).first())
+    site_of = site.groupby(segment).first()
+    return from_inspections(
+        inspections, limit, quantity="roughness", unit="m/km", segment_km=LTPP_SECTION_KM, site_of=site_of
+    )
 
 
-def _defects(ledger: Ledger | None) -> Line:
+def _defects(ledger: "Ledger") -> Line:
     from railfault.public import fetch
+    from railfault.tables import Role, read_table
 
     table = read_table(fetch("ras2015", "training.csv"), {"date": Role("TEST_DT", required=True)}, ledger=ledger)
     numbers = {"mile": "MILEPOST", "amplitude": "DEF_AMPLTD", "length": "DEF_LGTH", "class": "CLASS"}
@@ -78,7 +119,7 @@ def _defects(ledger: Ledger | None) -> Line:
         curve=table.text("TSC_CD") != "T",
     )
     sites = tags.groupby(["line", "track", tags["mile"].round(1)]).ngroup()
-    return Line(None, None, "amplitude", "in", tags, sites)
+    return Line(*defect_samples(tags), quantity="amplitude", unit="in", segment_km=SPOT_KM, site_of=sites)
 
 
 def example() -> dict[str, pd.DataFrame]:

@@ -15,13 +15,19 @@ class GammaProcess(BaseEstimator):
     """The increment over a gap Δt follows a Gamma law of shape `shape_` × Δt and rate `rate_`.
 
     An increment that is not positive has no likelihood: it is left out, and `positive_share_` is the share kept.
-    With `scale_by_share`, chances of exceeding are multiplied by that share. Without `gaps`, every Δt is 1.
+    Without `gaps`, every Δt is 1.
+
+    Parameters
+    ----------
+    scale_by_share : bool, default False
+        Multiply the chances of exceeding by `positive_share_`.
     """
 
     def __init__(self, scale_by_share: bool = False) -> None:
         self.scale_by_share = scale_by_share
 
     def fit(self, increments: ArrayLike, gaps: ArrayLike = 1.0) -> Self:
+        """Maximum likelihood, from `increments` and the time that each took."""
         x, t = np.broadcast_arrays(np.asarray(increments, float), np.asarray(gaps, float))
         if not (np.isfinite(x).all() and np.isfinite(t).all() and (t > 0).all()):
             raise InputError("A Gamma process needs finite increments, over gaps above 0.")
@@ -30,13 +36,13 @@ class GammaProcess(BaseEstimator):
         if not spread_out(x / t):
             raise InputError("A Gamma process needs at least two positive increments that differ.")
         self.positive_share_ = float(positive.mean())
-        mean, mean_log = x.sum() / t.sum(), np.average(np.log(x), weights=t)
+        mean = x.sum() / t.sum()
+        mean_log = np.average(np.log(x), weights=t)
         lengths, counts = np.unique(t, return_counts=True)
 
         def slope(log_v: float) -> float:  # of the likelihood in v, with the rate at its best, v / mean
-            return (
-                log_v - np.log(mean) + mean_log - np.average(digamma(np.exp(log_v) * lengths), weights=lengths * counts)
-            )
+            mean_digamma = np.average(digamma(np.exp(log_v) * lengths), weights=lengths * counts)
+            return log_v - mean_digamma - np.log(mean) + mean_log
 
         self.shape_ = float(np.exp(brentq(slope, -40, 40)))
         self.rate_ = self.shape_ / mean
@@ -51,7 +57,9 @@ class GammaProcess(BaseEstimator):
             return -np.log(np.where(y, 1 - below, below) + 1e-12).sum()
 
         shape, rate = np.exp(minimize(loss, [0, 1], method="Nelder-Mead", bounds=[(-8, 8)] * 2).x)
-        self.shape_, self.rate_, self.positive_share_ = shape / t.mean(), rate / m.mean(), 1.0
+        self.shape_ = shape / t.mean()
+        self.rate_ = rate / m.mean()
+        self.positive_share_ = 1.0
         return self
 
     def exceedance(self, margins: ArrayLike, gaps: ArrayLike = 1.0) -> np.ndarray:

@@ -10,9 +10,10 @@ from railfault.tables import Role, Table
 from railfault.tables.headers import fold
 from railfault.track.data.geometry import UNIT_METRES
 
-_PARTS = {
-    "left_profile": "左高低, 高低左, L_Prof_SC, left longitudinal level, left top, left surface, profile left",
-    "right_profile": "右高低, 高低右, R_Prof_SC, right longitudinal level, right top, right surface, profile right",
+CHANNEL_HEADERS = {
+    "left_profile": "左高低, 高低左, 左高程, L_Prof_SC, left longitudinal level, left top, left surface, profile left",
+    "right_profile": "右高低, 高低右, 右高程, R_Prof_SC, right longitudinal level, right top, right surface, "
+    "profile right",
     "left_alignment": "左轨向, 轨向左, L_Align_SC, alignment left",
     "right_alignment": "右轨向, 轨向右, R_Align_SC, alignment right",
     "gauge": "轨距, gage",
@@ -56,7 +57,7 @@ ROLES = {
         "> date, 日期 > month, 检测月份, 月份, 年月 > time, 时间"
     ),
     "value": Role("tqi, tqi value, track quality index, TQI值, 轨道质量指数, TQI总值, TQI合计 > value, 检测值, 数值"),
-    **{name: Role(_with_suffixes(f"{name},{headers}")) for name, headers in _PARTS.items()},
+    **{name: Role(_with_suffixes(f"{name},{headers}")) for name, headers in CHANNEL_HEADERS.items()},
     **PROPERTIES,
     "maintained": Role("maintained, tamped, 是否维修, 是否捣固, 已维修, 已捣固 > maintenance, tamping, 维修, 捣固"),
 }
@@ -137,17 +138,15 @@ def properties(table: Table, others: list[str]) -> pd.DataFrame:
     if "gradient" in table:
         found["gradient"] = _cleaned(table, "gradient", {r"\s*[‰%]$": "", "^(平坡?|level)$": "0"})
     if "slab" in table:
-        slab, ballast = (
-            r".*(整体|无砟|无碴|板|slab|ballastless|concrete).*|^(true|yes|是)$",
-            r".*(碎石|有砟|有碴|ballast).*",
-        )
-        found["slab"] = _cleaned(table, "slab", {slab: "1", ballast + "|^(false|no|否)$": "0"})
+        slab = r".*(整体|无砟|无碴|板|slab|ballastless|concrete).*|^(true|yes|是)$"
+        ballast = r".*(碎石|有砟|有碴|ballast).*|^(false|no|否)$"
+        found["slab"] = _cleaned(table, "slab", {slab: "1", ballast: "0"})
     if "rail" in table:
         found["rail"] = _cleaned(table, "rail", {r"^\D*(\d\d)(?:\D.*)?$": r"\1"})
     if "braking" in table:
         found["braking"] = table.flags("braking").astype(float)
     for header in others:
-        name = f"{header} (own)" if header in {*ROLES, "file", "sheet", "row", "maintained_after"} else header
+        name = f"{header} (own)" if header in {*ROLES, "file", "sheet", "row", "maintained_after", "flag"} else header
         found[name] = _own(table, header)
     return pd.DataFrame(found, table.cells.index)
 

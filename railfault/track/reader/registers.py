@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from railfault import InputError
+from railfault.language import tr
 from railfault.tables import Table
 from railfault.tables.headers import fold
 from railfault.track.data.geometry import UNIT_METRES
@@ -16,9 +17,11 @@ def add_attributes(rows: pd.DataFrame, table: Table, others: list[str]) -> pd.Da
     """Fill in each segment's attributes. Of several stretches in one segment the most demanding counts."""
     found = properties(table, others)
     if found.columns.empty:
-        raise InputError(
-            f"{table.sheets[0]} has no attribute beside its places. Its headers: {', '.join(table.cells)}."
-        )
+        message = tr("{sheet} has no attribute beside its places. Its headers: {headers}.")
+        raise InputError(message.format(sheet=table.sheets[0], headers=", ".join(table.cells)))
+    for name in found.columns.intersection(["limit", "gradient"]):
+        stray = table.strays(name, found[name], spread=10 if name == "gradient" else 0)
+        found[name] = found[name].mask(stray, found[name].median())
     if "radius" in found:
         found["radius"] = found["radius"].abs().replace(0, np.nan)
     pairs = _matches(rows, table).join(found, on="entry")
@@ -27,7 +30,9 @@ def add_attributes(rows: pd.DataFrame, table: Table, others: list[str]) -> pd.Da
     by_segment = pairs.sort_values("overlap", ascending=False, kind="stable").groupby("segment")
     by_segment = by_segment.agg({name: _WORST.get(name, "first") for name in found})
     if blank := rows["segment"].nunique() - len(by_segment):
-        table.ledger.note(f"{table.sheets[0].file} says nothing of {blank:,} segment(s).")
+        table.ledger.note(
+            tr("{file} says nothing of {count:,} segment(s).").format(file=table.sheets[0].file, count=blank)
+        )
     added = {name: rows["segment"].map(by_segment[name]) for name in found}
     return rows.assign(**{name: rows[name].fillna(new) if name in rows else new for name, new in added.items()})
 
@@ -40,7 +45,13 @@ def add_maintenance(rows: pd.DataFrame, tables: list[Table]) -> pd.DataFrame:
     work = []
     for table in tables:
         days = table.dates("date").dt.normalize()
-        table = table.drop(days.isna(), "no date")
+        table = table.drop(days.isna(), tr("no date"))
+        days = days.dropna()
+        # Work long after the last inspection would take its segment off the list.
+        late = days > rows["date"].max() + pd.Timedelta(days=365)
+        table.name_cells(late, "date", tr("is over a year after the last inspection. Check its year."))
+        wrong = table.strays("date", days.mask(late)) | (late & (late.mean() < 0.5))
+        table = table.drop(wrong, tr("a cell that looks mistyped"))
         work.append(_matches(rows, table).join(days.rename("worked"), on="entry"))
     done = pd.concat(work)[["segment", "worked"]].astype({"segment": "str"}).sort_values("worked")
     by_date = rows[["segment", "date"]].astype({"date": done["worked"].dtype}).sort_values("date")
@@ -58,11 +69,12 @@ def _matches(rows: pd.DataFrame, table: Table) -> pd.DataFrame:
     if pairs.empty and "mileage" in entries and "mileage" in segments:
         pairs = _by_mileage(segments.dropna(subset="mileage"), entries.dropna(subset="mileage"))
     if pairs.empty:
-        raise InputError(
-            f"No row of {table.sheets[0]} matches an inspected segment, such as {segments['segment'].iloc[0]}. "
+        message = tr(
+            "No row of {sheet} matches an inspected segment, such as {segment}. "
             "Give both files the same segment names, or the same tracks and mileages."
         )
-    table.drop(~entries.index.isin(pairs["entry"]), "matches no inspected segment")
+        raise InputError(message.format(sheet=table.sheets[0], segment=segments["segment"].iloc[0]))
+    table.drop(~entries.index.isin(pairs["entry"]), tr("matches no inspected segment"))
     return pairs
 
 

@@ -1,4 +1,4 @@
-"""A Kalman filter that follows each segment's level, rate and restlessness through its noisy readings."""
+"""A Kalman filter that follows each segment's level, rate and volatility through its noisy readings."""
 
 from typing import NamedTuple, Self
 
@@ -6,24 +6,84 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
-from railfault.compiled import jit
-from railfault.track.data.inputs import Encoder
+from railfault.track.data.inputs import encoder
 from railfault.track.data.samples import GAPS, STEPS, covariates
 
-# Logs of: measuring noise; shocks per usual gap; spread of rates between segments; drift of a rate per usual gap;
-# the number of readings that the line's restlessness is worth. The first four are in units of a typical step.
-PRIOR = np.log([0.5, 0.5, 0.3, 0.05, 5.0])
+
+class Noise(NamedTuple):
+    """The line-wide parameters. Variances are in squares of a typical step, and time is in usual gaps."""
+
+    reading_var: np.ndarray  # of a measurement
+    shock_var: np.ndarray  # of the level's own jumps, per gap
+    rate_var: np.ndarray  # of the rates of segments that have the same covariates
+    drift_var: np.ndarray  # of a rate's change, per gap
+    prior_steps: np.ndarray  # how many of a segment's own steps the line's volatility is worth
 
 
-class Belief(NamedTuple):
-    """About each segment now: true log level − log reading, rate per usual gap, their covariance, and its scale."""
+class State(NamedTuple):
+    """What is believed of each segment. The (co)variances are to be multiplied by `volatility`."""
 
-    level: np.ndarray
+    level: np.ndarray  # true log level − log of the latest reading
     rate: np.ndarray
     level_var: np.ndarray
     covariance: np.ndarray
     rate_var: np.ndarray
-    restlessness: np.ndarray
+    volatility: np.ndarray
+    steps: np.ndarray  # on which `volatility` rests
+
+
+PRIOR = np.log([0.5, 0.5, 0.3, 0.05, 5.0])  # of `Noise`, with its variances as standard deviations
+
+
+def predict(state: State, gap: np.ndarray, noise: Noise) -> tuple[np.ndarray, np.ndarray]:
+    """Mean and variance, at a volatility of 1, of the step to a reading `gap` later."""
+    from_rate = gap * (2 * state.covariance + gap * state.rate_var)
+    from_drift = gap * gap * gap / 3 * noise.drift_var
+    variance = state.level_var + from_rate + from_drift + gap * noise.shock_var + noise.reading_var
+    return state.level + state.rate * gap, variance
+
+
+def update(state: State, step: np.ndarray, gap: np.ndarray, noise: Noise) -> State:
+    """The state after one more reading. A gap of 0 is maintenance: the level starts afresh, and the rate stays."""
+    expected, variance = predict(state, gap, noise)
+    innovation = step - expected
+    squared = innovation**2 / variance
+    seen = gap > 0
+    weight = seen * np.minimum(1, 8 / (4 + squared / state.volatility))  # a wild step says little about the rate
+
+    covariance = state.covariance + gap * (state.rate_var + gap / 2 * noise.drift_var)
+    rate_gain = weight * covariance / variance
+    noise_share = weight * noise.reading_var / variance  # of the innovation, put down to the reading
+    steps = state.steps + seen
+    return State(
+        level=-noise_share * innovation,
+        rate=state.rate + rate_gain * innovation,
+        level_var=(1 - noise_share) * noise.reading_var,
+        covariance=noise_share * covariance,
+        rate_var=state.rate_var + gap * noise.drift_var - rate_gain * covariance,
+        volatility=(state.volatility * state.steps + weight * squared) / steps,
+        steps=steps,
+    )
+
+
+def follow(steps: np.ndarray, gaps: np.ndarray, rate: np.ndarray, noise: Noise) -> State:
+    """The state after a history, which has a row per interval, newest first, and a column per segment."""
+    zero = np.zeros_like(rate)
+    state = State(zero, rate, noise.reading_var, zero, noise.rate_var, zero + 1, noise.prior_steps)
+    for step, gap in zip(steps[::-1], gaps[::-1]):
+        state = update(state, step, gap, noise)
+    return state
+
+
+def student_cdf(z: np.ndarray) -> np.ndarray:
+    """Student's t with four degrees of freedom, whose tails allow for wild readings. It never reaches 0 or 1."""
+    s = z / np.sqrt(4 + z * z)
+    return 1e-9 + (1 - 2e-9) * (1 + s) ** 2 * (2 - s) / 4
+
+
+def log_margin(X: pd.DataFrame) -> np.ndarray:
+    """The margin on the log scale."""
+    return np.log1p(X["margin"].to_numpy(float) / X["value"].to_numpy(float))
 
 
 class TrendFilter:
@@ -35,123 +95,84 @@ class TrendFilter:
     """
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
-        self.encoder = Encoder(X, covariates(X))
+        self.encoder = encoder(X, ["margin", *covariates(X)]).fit(X)
         self.gap = float(X["days"].median())
         last = X[STEPS[0]][X[GAPS[0]] > 0].abs()
-        self.unit = max(float(last.quantile(0.7)), 1e-3) if len(last) >= 10 else float(log_margin(X).median()) / 2
-        inputs, design = self._inputs(X), self._design(X)
-        centre = np.concatenate([PRIOR, [0.5], np.zeros(design.shape[1] - 1)])
-        width = np.concatenate([np.ones(len(PRIOR)), [1.0], np.full(design.shape[1] - 1, 0.1)])
+        self.unit = max(float(last.quantile(0.7)), 1e-3) if len(last) >= 10 else float(np.median(log_margin(X))) / 2
+        steps, gaps = self._history(X)
+        margin = log_margin(X) / self.unit
+        ahead = X["days"].to_numpy() / self.gap
+        design = self._design(X)
+        known = design.shape[1] - 1
+        centre = np.concatenate([PRIOR, [0.5], np.zeros(known)])
+        width = np.concatenate([np.ones(len(PRIOR)), [1.0], np.full(known, 0.1)])
+
+        # Finite differences, all in one pass: no change, a change in each of `Noise`, and one in every starting rate.
+        # A row's loss depends on the covariates through its starting rate alone, so that last one serves them all.
+        h = 1e-6
+        nudges = h * np.eye(len(PRIOR) + 2)[:, 1:]
 
         def loss(theta: np.ndarray) -> tuple[float, np.ndarray]:
-            # A row's loss depends on the covariates through its starting rate alone: one difference serves them all.
-            def rows(spreads: np.ndarray, nudge: float) -> np.ndarray:
-                return _losses(*inputs, y, design @ theta[len(PRIOR) :] + nudge, np.exp(spreads))
-
-            spreads, h = theta[: len(PRIOR)], 1e-6
-            base = rows(spreads, 0)
-            slopes = [(rows(spreads + h * e, 0) - base).sum() / h for e in np.eye(len(PRIOR))]
-            gradient = np.concatenate([slopes, (rows(spreads, h) - base) @ design / h])
+            logs, weights = np.split(theta, [len(PRIOR)])
+            noise = Noise(*_variances(logs + nudges[:, :-1]).T[:, :, None])
+            rate = design @ weights + nudges[:, -1:]
+            base, *nudged = _losses(steps, gaps, margin, ahead, y, rate, noise)
+            slopes = (nudged - base) / h
+            by_noise = slopes[:-1].sum(axis=1)
+            by_weights = slopes[-1] @ design
             z = (theta - centre) / width
-            return (base.sum() + z @ z / 2) / len(y), (gradient + z / width) / len(y)
+            gradient = np.concatenate([by_noise, by_weights]) + z / width
+            return (base.sum() + z @ z / 2) / len(y), gradient / len(y)
 
-        bounds = [(c - 6, c + 6) for c in centre]
+        bounds = [(value - 6, value + 6) for value in centre]
         theta = minimize(loss, centre, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-7}).x
-        self.spreads, self.weights = np.exp(theta[: len(PRIOR)]), theta[len(PRIOR) :]
+        self.noise = Noise(*_variances(theta[: len(PRIOR)]))
+        self.weights = theta[len(PRIOR) :]
         return self
 
-    def belief(self, X: pd.DataFrame) -> Belief:
-        steps, gaps, _, _ = self._inputs(X)
-        return Belief(*_beliefs(steps, gaps, self._design(X) @ self.weights, self.spreads).T)
+    def state(self, X: pd.DataFrame) -> State:
+        """What each sample's history says of its segment."""
+        return follow(*self._history(X), self._design(X) @ self.weights, self.noise)
 
-    def forecast(self, belief: Belief, days: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
-        """Centre and scale of the change in log reading, `days` ahead."""
-        centre, variance = _ahead.py_func(*belief[:5], days / self.gap, self.spreads)
-        return centre * self.unit, np.sqrt(variance * belief.restlessness) * self.unit
-
-    def risk(self, X: pd.DataFrame, belief: Belief, days: np.ndarray | float) -> np.ndarray:
-        """The probability that a reading taken `days` ahead fails."""
-        centre, scale = self.forecast(belief, days)
-        return _below.py_func((centre - log_margin(X).to_numpy()) / scale)
+    def risk(self, state: State, margin: np.ndarray, days: np.ndarray | float) -> np.ndarray:
+        """The probability that a reading taken `days` ahead has used up the `log_margin`."""
+        expected, variance = predict(state, np.asarray(days) / self.gap, self.noise)
+        return student_cdf((expected - margin / self.unit) / np.sqrt(variance * state.volatility))
 
     def _design(self, X: pd.DataFrame) -> np.ndarray:
-        return np.column_stack([np.ones(len(X)), self.encoder(X).clip(-4, 4)])
+        design = self.encoder.transform(X).clip(-4, 4)
+        design[:, 0] = 1  # the intercept takes the margin's column, which is there so that one always is
+        return design
 
-    def _inputs(self, X: pd.DataFrame) -> tuple[np.ndarray, ...]:
-        steps, gaps = X[STEPS].to_numpy(float) / self.unit, X[GAPS].to_numpy(float) / self.gap
-        room, ahead = log_margin(X).to_numpy() / self.unit, X["days"].to_numpy() / self.gap
-        return tuple(np.ascontiguousarray(part) for part in (steps, gaps, room, ahead))
-
-
-def log_margin(X: pd.DataFrame) -> pd.Series:
-    """The margin on the log scale."""
-    return np.log1p(X["margin"] / X["value"])
+    def _history(self, X: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        steps = X[STEPS].to_numpy(float).T / self.unit
+        gaps = X[GAPS].to_numpy(float).T / self.gap
+        depth = np.flatnonzero(gaps.any(axis=1)).max(initial=0) + 1
+        return np.ascontiguousarray(steps[:depth]), np.ascontiguousarray(gaps[:depth])
 
 
-@jit
-def _below(z: float) -> float:
-    """The distribution function of Student's t with four degrees of freedom, whose tails allow for wild readings."""
-    s = z / np.sqrt(4 + z * z)
-    return 1e-9 + (1 - 2e-9) * (1 + s) ** 2 * (2 - s) / 4
+def _variances(logs: np.ndarray) -> np.ndarray:
+    return np.exp(logs * [2, 2, 2, 2, 1])
 
 
-@jit
-def _ahead(level: float, rate: float, ll: float, lr: float, rr: float, t: float, spreads: np.ndarray) -> tuple:
-    """Mean and variance of a reading at time t."""
-    noise, shock, drift = spreads[0] ** 2, spreads[1] ** 2, spreads[3] ** 2
-    return level + rate * t, ll + t * (2 * lr + shock + t * (rr + t * drift / 3)) + noise
-
-
-@jit
-def _follow(steps: np.ndarray, gaps: np.ndarray, rate: float, spreads: np.ndarray) -> tuple:
-    """One segment's `Belief` after its history, oldest step first; then the centre and scale foreseen for the last."""
-    noise, drift = spreads[0] ** 2, spreads[3] ** 2
-    level, ll, lr, rr = 0.0, noise, 0.0, spreads[2] ** 2
-    squares = count = spreads[4]
-    centre, variance = 0.0, 1.0
-    for k in range(len(steps) - 1, -1, -1):
-        t = gaps[k]
-        if t == 0:  # maintenance starts the level afresh; the ground under it, and so the rate, stays
-            level, ll, lr = 0.0, noise, 0.0
-            continue
-        centre, total = _ahead(level, rate, ll, lr, rr, t, spreads)
-        variance = total * squares / count
-        surprise = steps[k] - centre
-        trust = min(1.0, 8 / (4 + surprise**2 / variance))  # a wild step says little about the rate
-        lr, rr = lr + t * (rr + t * drift / 2), rr + t * drift
-        rate, rr = rate + trust * lr / total * surprise, rr - trust * lr * lr / total
-        level, ll, lr = -trust * noise / total * surprise, noise - trust * noise**2 / total, trust * lr * noise / total
-        squares, count = squares + trust * surprise**2 / total, count + 1
-    return level, rate, ll, lr, rr, squares / count, centre, variance
-
-
-@jit
-def _beliefs(steps: np.ndarray, gaps: np.ndarray, rates: np.ndarray, spreads: np.ndarray) -> np.ndarray:
-    beliefs = np.empty((len(steps), 6))
-    for i in range(len(steps)):
-        beliefs[i] = _follow(steps[i], gaps[i], rates[i], spreads)[:6]
-    return beliefs
-
-
-@jit
 def _losses(
     steps: np.ndarray,
     gaps: np.ndarray,
-    room: np.ndarray,
+    margin: np.ndarray,
     ahead: np.ndarray,
     y: np.ndarray,
-    rates: np.ndarray,
-    spreads: np.ndarray,
+    rate: np.ndarray,
+    noise: Noise,
 ) -> np.ndarray:
-    """Minus each sample's log-likelihood: of its outcome, and of its last step given that it ended under the limit."""
-    losses = np.empty(len(y))
-    for i in range(len(y)):
-        level, rate, ll, lr, rr, restlessness, last, last_var = _follow(steps[i], gaps[i], rates[i], spreads)
-        centre, variance = _ahead(level, rate, ll, lr, rr, ahead[i], spreads)
-        likelihood = _below((2 * y[i] - 1) * (centre - room[i]) / np.sqrt(variance * restlessness))
-        if gaps[i, 0] > 0:
-            scale = np.sqrt(last_var)
-            z = (steps[i, 0] - last) / scale
-            likelihood *= (1 + z * z / 4) ** -2.5 / scale / _below(z + room[i] / scale)
-        losses[i] = -np.log(likelihood)
-    return losses
+    """Minus each sample's log-likelihood: of its last step, given that it ended under the limit, and of its outcome."""
+    before = follow(steps[1:], gaps[1:], rate, noise)
+    expected, variance = predict(before, gaps[0], noise)
+    scale = np.sqrt(variance * before.volatility)
+    z = (steps[0] - expected) / scale
+    density = (1 + z * z / 4) ** -2.5 / scale
+    of_step = np.where(gaps[0] > 0, density / student_cdf(z + margin / scale), 1)
+
+    now = update(before, steps[0], gaps[0], noise)
+    expected, variance = predict(now, ahead, noise)
+    of_outcome = student_cdf((2 * y - 1) * (expected - margin) / np.sqrt(variance * now.volatility))
+    return -np.log(of_step * of_outcome)
