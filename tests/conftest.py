@@ -55,3 +55,12 @@ def check_notebook():
         assert "The answer appears here" not in text
 
     return check
+
+
+@pytest.fixture(autouse=True)
+def english():
+    """A run made inside a test must not leave the next test in Chinese."""
+    from railfault import language
+
+    with language.using("en"):
+        yield

@@ -18,7 +18,9 @@ def answer(sweep: Sweep, effects: pd.DataFrame, differences: pd.DataFrame) -> li
     lines = []
     tasks = list(sweep.by(*TASK))
     for task, runs in tasks:
-        own_effects, own_differences = (frame[(frame[TASK] == task).all(axis=1)] for frame in (effects, differences))
+        own_effects, own_differences = (
+            frame[(frame[TASK] == list(task)).all(axis=1)] for frame in (effects, differences)
+        )
         yours = [model for model, role in runs.roles.items() if role == "extra"]
         sentences = [_standing(runs, model, own_differences) for model in yours]
         sentences += [_effect(key, own_effects[own_effects.setting == key]) for key in runs.varied]
@@ -35,18 +37,19 @@ def answer(sweep: Sweep, effects: pd.DataFrame, differences: pd.DataFrame) -> li
 
 
 def _standing(runs: Sweep, model: str, differences: pd.DataFrame) -> str:
-    rivals = {"the best peer": runs.best("peer", "naive"), "ours": runs.best("recommended")}
-    parts = []
-    for label, rival in rivals.items():
+    subject = f"your {model}" if runs.roles[model] == "extra" else "the recommended model"
+    peer = runs.best("peer", "naive")
+    rivals = {f"the best peer ({peer})": peer, "the recommended model": runs.best("recommended")}
+    sentences = []
+    for name, rival in rivals.items():
         rows = differences[(differences.model == model) & (differences.against == rival)]
+        verdicts = rows["the model is"].str.replace(" than| from", "", regex=True)
         if len(rows) == 1:
-            row = rows.iloc[0]
-            parts.append(f"{row['the model is']} {label} ({rival}; {_size(row)})")
+            sentences.append(f"Against {name}, {subject} is {verdicts.iloc[0]}: {_size(rows.iloc[0])}.")
         elif len(rows):
-            counts = (f"{phrase} {label} ({rival}) at {n}" for phrase, n in rows["the model is"].value_counts().items())
-            parts.append(f"{', '.join(counts)} of {len(rows)} settings")
-    subject = f"Your {model}" if runs.roles[model] == "extra" else "The recommended model"
-    return f"{subject} is {', and '.join(parts)}." if parts else ""
+            counts = " and ".join(f"{verdict} at {count}" for verdict, count in verdicts.value_counts().items())
+            sentences.append(f"Against {name}, {subject} is {counts} of {len(rows)} settings.")
+    return " ".join(sentences)
 
 
 def _size(row: pd.Series) -> str:
@@ -63,7 +66,7 @@ def _effect(key: str, effects: pd.DataFrame) -> str:
     row = rows.iloc[rows.difference.abs().argmax()]
     largest = f"{row.model} at {label(row.value)} against {label(row.against)}: {_size(row)}"
     if len(clear):
-        return f"{key} matters: {len(clear)} of {len(effects)} comparisons are clear. The largest is {largest}."
+        return f"{key} matters (clear in {len(clear)} of {len(effects)} comparisons). The largest is {largest}."
     return f"{key} makes no clear difference. The largest seen is {largest}."
 
 

@@ -73,7 +73,7 @@ def _ranking(axes: Any, runs: Sweep) -> None:
 
 
 def interaction(sweep: Sweep) -> Figure | None:
-    """A map of the two settings whose effects are furthest from adding up, if any two were tried in every pairing."""
+    """A map of the two settings whose effects are furthest from adding up, among those tried in every pairing."""
     maps = []
     for _, runs in sweep.by(*TASK):
         for model in runs.subjects:
@@ -84,6 +84,7 @@ def interaction(sweep: Sweep) -> Figure | None:
                     cells = grid.to_numpy()
                     residual = cells - cells.mean(axis=0) - cells.mean(axis=1, keepdims=True) + cells.mean()
                     maps.append((np.abs(residual).max(), grid, runs, model))
+    maps = [each for each in maps if each[0] > 1e-9]
     if not maps:
         return None
     _, grid, runs, model = max(maps, key=lambda each: each[0])

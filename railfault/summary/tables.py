@@ -48,7 +48,7 @@ def against_rivals(sweep: Sweep, differences: pd.DataFrame) -> pd.DataFrame:
     for task, runs in sweep.by(*TASK):
         is_rival = differences.against.isin([runs.best("peer", "naive"), runs.best("recommended")])
         is_subject = differences.model.isin(runs.subjects or runs.roles) | differences.against.isin(runs.subjects)
-        kept |= (differences[TASK] == task).all(axis=1) & is_rival & is_subject
+        kept |= (differences[TASK] == list(task)).all(axis=1) & is_rival & is_subject
     return differences[kept]
 
 

@@ -110,4 +110,4 @@ def _render(table: bytes, details: dict[str, Any], question: str, scratch: Path)
 
     notebook = notebooks.present(executed)
     files = {path.name: path.read_bytes() for path in sorted(output.glob("[!.]*"))}
-    return files | {"summary.ipynb": notebooks.to_bytes(notebook), "summary.html": page.single(notebook)}
+    return files | {"summary.ipynb": notebooks.to_bytes(notebook), "summary.html": page.single(notebook, code=False)}

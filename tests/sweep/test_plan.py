@@ -127,18 +127,19 @@ def test_the_stamp_follows_a_users_model_and_what_that_imports():
 
 
 def test_the_stamp_follows_the_code_that_a_study_can_reach_and_no_other(tmp_path, monkeypatch):
+    (job,) = plan([], {"study": ["forecast"], "seed": [0]}, tmp_path)[0].jobs
     shutil.copytree(settings.ROOT / "notebooks", "notebooks")
     shutil.copytree(Path(settings.__file__).parent, "railfault", ignore=shutil.ignore_patterns("__pycache__"))
     monkeypatch.setattr(settings, "__file__", str(tmp_path / "railfault/settings.py"))
     monkeypatch.setattr(settings, "ROOT", tmp_path)
-    code_hash = freshness.code_hash.__wrapped__
-    edits = {"railfault/forecast/base.py": True, "railfault/tables/table.py": True, "notebooks/forecast.ipynb": True}
-    for name, counts in (edits | {"railfault/text/swarm.py": False, "notebooks/text.ipynb": False}).items():
-        before = code_hash("forecast")
+    monkeypatch.setattr(freshness, "code_hash", freshness.code_hash.__wrapped__)
+    reached = ["railfault/forecast/paper/__init__.py", "railfault/tables/table.py", "notebooks/forecast.ipynb"]
+    for name in [*reached, "railfault/text/__init__.py", "notebooks/text.ipynb", "notebooks/apply.ipynb"]:
+        before = freshness.stamp(job.config, "")
         Path(name).write_bytes(Path(name).read_bytes() + b"\n")
-        assert (code_hash("forecast") != before) == counts, name
+        assert (freshness.stamp(job.config, "") != before) == (name in reached), name
     monkeypatch.setattr(provenance, "versions", lambda versions=provenance.versions(): versions | {"numpy": "9"})  # noqa: B008
-    assert code_hash("forecast") != before
+    assert freshness.stamp(job.config, "") != before
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """What a reader opens: the five chapters as the code now gives them."""
 
+import json
 import re
 import shutil
 
@@ -16,7 +17,7 @@ EXHIBITS = {"text": (6, 6), "track": (2, 2), "multifault": (6, 6), "vibration": 
 
 @pytest.mark.parametrize("study", settings.STUDIES)
 def test_a_chapter_runs_with_another_seed_and_has_every_exhibit(railfault, study, check_page, check_notebook):
-    assert not any(cell.get("outputs") for cell in notebooks.source(study).cells)
+    assert not any(cell.get("outputs") for cell in notebooks.read(settings.ROOT / f"notebooks/{study}.ipynb").cells)
     railfault(f"study={study}", "profile=quick", "seed=5", "threads=1")
     (run,) = railfault.runs()
     check_page(run / "report.html")
@@ -25,7 +26,10 @@ def test_a_chapter_runs_with_another_seed_and_has_every_exhibit(railfault, study
         numbers = {re.match(r"[a-z]+(\d*)", path.name)[1] for path in run.glob(pattern)} - {""}
         assert numbers == {str(n + 1) for n in range(count)}
     claims = pd.read_csv(run / "tables/claims.csv")
-    assert set(claims.verdict) <= {"holds", "fails", "cannot be told"}
+    main = json.loads((run / "metrics.json").read_bytes())["claims"]
+    assert (main["main"], main["main verdict"]) == (claims.claim[0], claims.verdict[0])
+    assert main["holds"] + main["fails"] + main["cannot be told"] == (claims.kind == "claim").sum()
+    assert claims.evidence.notna().all()
     assert set(claims.data) == set(pd.read_csv(run / "predictions.csv").data) == {"simulated"}
 
 

@@ -1,0 +1,7 @@
+# Does rule (7) suit only cases with two faults? Every run scores it, the half-of-maximum rule and the Elman stage
+# alone, by the true number of faults. More noise brings more false candidates to screen.
+study: multifault
+report: metrics
+evaluation: {folds: 3}
+sweep:
+  data.simulate.noise: [0.01, 0.02, 0.04]
