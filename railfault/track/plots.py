@@ -42,9 +42,10 @@ def stack(outputs: pd.DataFrame, y: np.ndarray, second_level: Callable[[np.ndarr
     for outcome, label, colour in (0, "passed", GREY), (1, "failed", VERMILION):
         points = outputs[y == outcome]
         axes.plot(points["svm"], points["gamma"], ".", color=colour, alpha=0.5, label=label)
+    axes.set_xlim(left=outputs["svm"][y == 1].min() - 0.3)
     svm, chance = np.meshgrid(np.linspace(*axes.get_xlim(), 60), np.linspace(0, 1, 60))
     risk = second_level(np.column_stack([chance.ravel(), svm.ravel()])).reshape(svm.shape)
-    levels = [level for level in (0.02, 0.1, 0.3, 0.5, 0.7) if risk.min() < level < risk.max()]
+    levels = [level for level in (0.02, 0.1, 0.3, 0.6) if risk.min() < level < risk.max()]
     if levels:
         axes.clabel(axes.contour(svm, chance, risk, levels, colors=BLUE, linewidths=1, zorder=3), fmt="risk %g")
     axes.set(xlabel="the SVM's decision value", ylabel="the Gamma process's chance of failing")

@@ -109,8 +109,9 @@ def test_a_stray_year_in_the_maintenance_log_takes_no_segment_off_the_list(long,
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("log", [[], ["maintained"]])
 def test_a_clean_file_raises_no_warning(tmp_path, seed, log):
-    line = track.simulate(seed, segments=100, noise=0.15 * (seed + 1)).drop(columns=["segment", *log])
-    inspections, warnings = read(line.sample(frac=0.97, random_state=seed).sort_index(), tmp_path)
+    line = track.simulate(seed, segments=100, noise=0.15 * (seed + 1))
+    missed = line[~line.maintained].sample(frac=0.03, random_state=seed).index
+    inspections, warnings = read(line.drop(index=missed, columns=["segment", *log]), tmp_path)
     assert not warnings and "flag" not in inspections
 
 

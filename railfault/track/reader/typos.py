@@ -17,7 +17,7 @@ from railfault.track.data.samples import log_steps
 ORIGIN = ["file", "sheet", "row", "value header"]  # row 0 is a TQI computed from many rows
 SUSPECT = N_("check its readings")
 MOST_NAMED = 20  # of one kind
-LEAST_JUMP = np.log(1.15)
+LEAST_JUMP = 0.2  # of the usual TQI
 
 
 def leave_out(rows: pd.DataFrame, unwanted: Any, reason: str, ledger: Ledger) -> pd.DataFrame:
@@ -196,7 +196,7 @@ class Proofreader:
     def _jumps(self, rows: pd.DataFrame) -> None:
         """Either of the two readings may be the wrong one, and the jump may be real, so both are kept."""
         value = rows["value"]
-        step = log_steps(rows)
+        step = value.diff().where(rows["segment"] == rows["segment"].shift())
         if "maintained" in rows:
             size = step.abs().mask(rows["maintained"] & (step < 0))
         else:  # a fall is taken for maintenance, unless it ends far below what the track ever reaches
@@ -205,7 +205,7 @@ class Proofreader:
         if size.count() < 10:
             return
         largest_usual = size.nlargest(max(5, len(size) // 200)).min()
-        jump = np.flatnonzero(size > max(1.5 * largest_usual, LEAST_JUMP))
+        jump = np.flatnonzero(size > max(2.2 * largest_usual, LEAST_JUMP * value.median()))
         before = rows.iloc[jump - 1]
         message = tr(
             "{place}, column {header}: {segment} jumps to {value:g} from {earlier:g} ({other}, column {other_header}). "
