@@ -1,16 +1,16 @@
-"""Which row is the header, and which column plays which role."""
+"""Which column plays which role."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
-import pandas as pd
-
-from railfault import InputError
+from railfault import InputError, language
+from railfault.language import tr
+from railfault.settings import suggest
 
 _UNIT = re.compile(r"(?<=\S)\s*(?:[(\[【][^()\[\]【】]*[)\]】]|/\s*[a-zμ°%]{1,4})\s*$")
 
@@ -28,6 +28,7 @@ def fold(text: str) -> str:
     return text if text.isascii() else _simplifier().convert(text)
 
 
+@lru_cache(20_000)
 def header_key(header: str) -> str:
     """What is left of a header without its unit, spacing and punctuation: `左高低 (mm)` is `左高低`."""
     return re.sub(r"[\W_]+", "", _UNIT.sub("", fold(header)))
@@ -39,15 +40,19 @@ def is_row_number(header: str) -> bool:
 
 
 def is_chinese(texts: Iterable[str]) -> bool:
-    return any(re.search("[\u4e00-\u9fff]", text) for text in texts)
+    return language.is_chinese("".join(texts))
 
 
 @dataclass(frozen=True)
 class Role:
-    """The usual headers of a column, separated by commas. Those after a `>` count only if none before it is there."""
+    """The usual headers of a column, separated by commas. Those after a `>` count only if none before it is there.
+
+    With `by_part`, the user may type a part of a header, such as `DE` for `X097_DE_time`.
+    """
 
     names: str
     required: bool = False
+    by_part: bool = False
 
     @property
     def examples(self) -> list[str]:
@@ -67,45 +72,49 @@ def _tiers(names: str) -> list[set[str]]:
     return [{header_key(name.strip()) for name in tier.split(",")} - {""} for tier in names.split(">")]
 
 
+def chosen_columns(columns: Mapping[str, str | None] | None, roles: Mapping[str, Role]) -> dict[str, str]:
+    """The user's `data.columns` that are set, as text."""
+    chosen = {role: str(header) for role, header in (columns or {}).items() if header is not None}
+    for role in chosen.keys() - roles.keys():
+        problem = tr("There is no column role {role!r}. {suggestion} The roles: {roles}.")
+        raise InputError(problem.format(role=role, suggestion=suggest(role, roles), roles=", ".join(roles)))
+    return chosen
+
+
 def find_header(header: str, headers: Sequence[str]) -> list[int]:
     """The positions of a header that the user typed: its exact spelling, else the nearest looser one."""
     for form in (str.strip, fold, header_key):
-        if found := [i for i, other in enumerate(headers) if form(other) == form(header) != ""]:
+        if (typed := form(header)) and (found := [i for i, other in enumerate(headers) if form(other) == typed]):
             return found
     return []
+
+
+def find_part(part: str, headers: Sequence[str]) -> list[int]:
+    """The positions of the headers that hold `part`: as whole words if any does, else anywhere."""
+    if not header_key(part) or part.isdecimal():
+        return []
+    whole = [i for i, header in enumerate(headers) if f" {words(part)} " in f" {words(header)} "]
+    return whole or [i for i, header in enumerate(headers) if fold(part) in fold(header)]
+
+
+def words(name: str) -> str:
+    """A name with a space between its words and numbers: `X097RPM` is `x 097 rpm`."""
+    return " ".join(re.findall(r"[a-z]+|\d+|[^\W\da-z_]", fold(re.sub("(?<=[a-z])(?=[A-Z][a-z])", " ", name))))
 
 
 def match_roles(headers: Sequence[str], roles: Mapping[str, Role], columns: Mapping[str, str]) -> dict[str, list[int]]:
     """The columns that could fill each role. The user's choices come first, and "" leaves a role unfilled."""
     matches = {role: find_header(header, headers) for role, header in columns.items()}
-    taken = {i for found in matches.values() for i in found}
-    keys = ["" if i in taken else header_key(header) for i, header in enumerate(headers)]
-    for name, role in roles.items():
-        if name not in columns:
-            matches[name] = role.candidates(keys)
-            keys = ["" if i in matches[name] else key for i, key in enumerate(keys)]
+    for role, header in columns.items():
+        if roles[role].by_part and not matches[role]:
+            matches[role] = find_part(header, headers)
+    keys = list(map(header_key, headers))
+    for name in [*columns, *roles]:
+        if name not in matches:
+            matches[name] = roles[name].candidates(keys)
+        for i in matches[name]:
+            keys[i] = ""
     return {role: found for role, found in matches.items() if found}
-
-
-def header_row(cells: pd.DataFrame, roles: Mapping[str, Role], columns: Mapping[str, str]) -> int:
-    """The position of the header among the first rows: the first wide row of those that name the most roles."""
-    head = cells.head(40).to_numpy().tolist()
-    filled = [sum(cell != "" for cell in row) for row in head]
-    wide = 0.6 * sorted(filled)[3 * len(filled) // 4]
-
-    def merit(i: int) -> tuple[bool, int, int]:
-        named = match_roles([cell[:60] for cell in head[i]], roles, columns)
-        return filled[i] > wide or len(named) > 1, len(named), -i
-
-    best = max(range(len(head)), key=merit)
-    # Where no role is named, a row of group names may stand above the header. Data start with the first number.
-    while not merit(best)[1] and best + 2 < len(head) and filled[best + 1] > filled[best] and is_words(head[best + 1]):
-        best += 1
-    return best
-
-
-def is_words(row: Iterable[str]) -> bool:
-    return not any(re.fullmatch(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?", cell) for cell in row)
 
 
 def override(role: str, header: str) -> str:
@@ -121,20 +130,30 @@ class HeaderError(InputError):
 
 
 def _header_error(role: str, problem: str, headers: Sequence[str], remedy: str) -> HeaderError:
-    problem += f". Its headers are: {', '.join(headers[:40])}{', …' * (len(headers) > 40)}."
+    listed = ", ".join(headers[:40]) + ", …" * (len(headers) > 40)
+    if all(header.isdecimal() for header in headers):
+        problem += " " + tr("It has no header row, so its columns go by number: {headers}.").format(headers=listed)
+    else:
+        problem += " " + tr("Its headers are: {headers}.").format(headers=listed)
     error = HeaderError(f"{problem} {remedy}")
     error.role, error.problem = role, problem
     return error
 
 
 def missing_role(where: object, role: str, headers: Sequence[str], typed: str | None = None) -> HeaderError:
-    problem = f"has no column {typed!r} for the {role}" if typed else f"has no column that is known as the {role}"
-    return _header_error(role, f"{where} {problem}", headers, f"Name it with {override(role, 'HEADER')}")
+    language.follow(headers)
+    if typed:
+        problem = tr("{where} has no column {typed!r} for the {role}.").format(where=where, typed=typed, role=role)
+    else:
+        problem = tr("{where} has no column that is known as the {role}.").format(where=where, role=role)
+    setting = override(role, "NUMBER" if all(header.isdecimal() for header in headers) else "HEADER")
+    return _header_error(role, problem, headers, tr("Name it with {setting}").format(setting=setting))
 
 
 def ambiguous_role(where: object, role: str, headers: Sequence[str], candidates: Sequence[str]) -> HeaderError:
-    options = " or ".join(override(role, header) for header in candidates)
-    return _header_error(role, f"{where}: more than one column could be the {role}", headers, f"Add {options}")
+    problem = tr("{where}: more than one column could be the {role}.").format(where=where, role=role)
+    options = tr(" or ").join(override(role, header) for header in candidates[:8])
+    return _header_error(role, problem, headers, tr("Add {options}").format(options=options))
 
 
 @contextmanager
@@ -147,6 +166,6 @@ def usual_headers_only(roles: Mapping[str, Role], instead: Mapping[str, str] | N
         yield
     except HeaderError as error:
         wanted = [roles[role] for role in (error.role, (instead or {}).get(error.role, "")) if role in roles]
-        usual = ", or else ".join(" or ".join(role.examples) for role in wanted)
-        remedy = f"data.columns does not apply to this file: in it, head exactly one column {usual}."
-        raise InputError(f"{error.problem} {remedy}") from None
+        usual = tr(", or else ").join(tr(" or ").join(role.examples) for role in wanted)
+        remedy = tr("data.columns does not apply to this file: in it, head exactly one column {usual}.")
+        raise InputError(f"{error.problem} {remedy.format(usual=usual)}") from None

@@ -28,8 +28,8 @@ class Ledger:
 
     def leave_out(self, file: str, sheet: str, rows: Iterable[int], reason: str) -> None:
         """Record rows, numbered as Excel shows them, that do not reach the result."""
-        frame = pd.DataFrame({"file": file, "sheet": sheet, "row": list(rows), "reason": reason})
-        if len(frame):
+        if numbers := list(rows):
+            frame = pd.DataFrame({"file": file, "sheet": sheet, "row": numbers, "reason": reason})
             self._left_out.append(frame)
             self._sources_with[reason] += 1
             if self._sources_with[reason] == 1:
@@ -47,6 +47,17 @@ class Ledger:
         """Record what the user should check in their file. It stands beside the decision, wherever that is shown."""
         self.warnings.append(text)
         self._log(text)
+
+    def extend(self, other: "Ledger") -> None:
+        """Take over what another ledger has recorded."""
+        self.chinese |= other.chinese
+        self._sources += other._sources
+        for rows in other._left_out:
+            self.leave_out(rows.file[0], rows.sheet[0], rows.row, rows.reason[0])
+        for text in other.notes:
+            self.note(text)
+        for text in other.warnings:
+            self.warn(text)
 
     def _log(self, text: str) -> None:
         if self.log:

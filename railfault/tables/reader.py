@@ -1,35 +1,37 @@
 """From files to one Table: find each sheet's header, set aside what is not data, and join the rest."""
 
-import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from railfault import InputError, language
+from railfault import InputError, language, limits
 from railfault.files import Paths, find_files, short_names
-from railfault.settings import suggest
+from railfault.language import N_, tr
 from railfault.tables import values
-from railfault.tables.furniture import not_records
+from railfault.tables.grid import Grid, frame
 from railfault.tables.headers import (
     Role,
     ambiguous_role,
+    chosen_columns,
     fold,
     header_key,
-    header_row,
     is_chinese,
-    is_words,
     match_roles,
     missing_role,
 )
+from railfault.tables.layout import Layout, recording_layout, table_layout
 from railfault.tables.ledger import Ledger
-from railfault.tables.sheets import MAX_BYTES, SUFFIXES, Sheet, read_sheets
+from railfault.tables.non_records import non_records
+from railfault.tables.sheets import SUFFIXES, Sheet, read_sheets
 from railfault.tables.table import Table
-
-_YEAR = r"(?:19|20)\d\d(?:年度?)?"
 
 
 @dataclass
@@ -37,14 +39,15 @@ class _Part:
     """One sheet, cut at its header."""
 
     sheet: Sheet
-    body: pd.DataFrame
+    headers: list[str]
+    body: Grid
     matches: dict[str, list[str]]
-    skipped: list[tuple[pd.Index, str]]
+    skipped: list[tuple[np.ndarray, str]]  # row numbers, and why
 
     @cached_property
     def keys(self) -> frozenset[str]:
         """The headers, of which all dates are one: next year's sheet has others, and is the same table."""
-        return frozenset("(date)" if _is_dated(header) else header_key(header) for header in self.body)
+        return frozenset("(date)" if _is_dated(header) else header_key(header) for header in self.headers)
 
 
 def _is_dated(header: str) -> bool:
@@ -59,132 +62,150 @@ def read_table(
     ledger: Ledger | None = None,
     dayfirst: bool | None = None,
     decimal: str | None = None,
-    headerless: bool = False,
     names: Sequence[str] | None = None,
 ) -> Table:
     """Read every sheet of every CSV or Excel file that `path` names (a file, folder, glob or list) as one table.
 
-    `roles` are the columns to look for, and `columns` the user's own choices: role -> header. With `headerless`, a
-    sheet that starts with numbers has no header, and its columns are called "1", "2", and so on. `names` are what
-    messages call the files.
+    `roles` are the columns to look for, and `columns` the user's own choices: role -> header or column number. Without
+    a header row, the columns are called "1", "2", and so on. `names` are what messages call the files.
     """
     ledger = ledger or Ledger(log=True)
-    chosen = {role: str(header) for role, header in (columns or {}).items() if header is not None}
-    for role in chosen.keys() - roles.keys():
-        raise InputError(f"There is no column role {role!r}. {suggest(role, roles)} The roles: {', '.join(roles)}.")
     files = find_files(path, SUFFIXES)
-    if (size := sum(file.stat().st_size for file in files)) > MAX_BYTES:
-        raise InputError(f"The files hold {size / 1e9:.1f} GB, above the limit of {MAX_BYTES / 1e9:g} GB.")
-    sheets = [sheet for file, name in zip(files, names or short_names(files)) for sheet in read_sheets(file, name)]
-    parts = [_cut(sheet, roles, chosen, headerless) for sheet in sheets if len(sheet.cells)]
-    if not any(len(part.body) for part in parts):
-        raise InputError(f"{files[0].name} has no rows of data.")
+    parts, main = _read(files, names or short_names(files), roles, chosen_columns(columns, roles), ledger, False)
+    return _join(parts, main, ledger, dayfirst, decimal)
+
+
+def read_recordings(
+    files: Mapping[Path, str], roles: Mapping[str, Role], chosen: Mapping[str, str], ledger: Ledger, **options: Any
+) -> Iterator[Table]:
+    """A table for each file of an instrument's samples. `files` gives their names, and `options` are `read_table`'s."""
+    parts, _ = _read(list(files), list(files.values()), roles, chosen, ledger, True)
+    for _, sheets in groupby(parts, lambda part: part.sheet.file):
+        if own := [part for part in sheets if len(part.body)]:
+            yield _join(own, own[0], ledger, **options)
+
+
+def _read(
+    files: list[Path],
+    names: Sequence[str],
+    roles: Mapping[str, Role],
+    chosen: Mapping[str, str],
+    ledger: Ledger,
+    recordings: bool,
+) -> tuple[list[_Part], _Part]:
+    """The sheets that make up the table, and the main one of them."""
+    if (size := sum(file.stat().st_size for file in files)) > limits.TABLE_BYTES:
+        problem = tr("The files hold {size:.1f} GB, above the limit of {limit:g} GB. Take fewer at a time.")
+        raise InputError(problem.format(size=size / 1e9, limit=limits.TABLE_BYTES / 1e9))
+    parts = []
+    for file, name in zip(files, names):
+        sheets = read_sheets(file, name, lambda cell: bool(match_roles([cell], roles, {})))
+        parts += [_cut(sheet, roles, chosen, recordings) for sheet in sheets if len(sheet.grid)]
     needed = [name for name, role in roles.items() if role.required or chosen.get(name)]
-    main = _main(parts, needed)
-    ledger.chinese |= is_chinese(main.body.columns)
-    language.follow(main.body.columns)
+    main = _main([part for part in parts if len(part.body)], needed, names[0])
+    ledger.chinese |= is_chinese(main.headers)
+    language.follow(main.headers)
     kept = []
     for part in parts:
         ledger.found(part.sheet.file, part.sheet.name, len(part.body) + sum(len(rows) for rows, _ in part.skipped))
-        if original := _exported_from(part, parts):
-            part.skipped.append((part.body.index, f"a copy of {original}"))
-        elif _belongs(part, main, needed):
-            _check_roles(part, needed, chosen)
-            kept.append(part)
-        else:
-            part.skipped.append((part.body.index, f"another table than {main.sheet}"))
         for rows, reason in part.skipped:
-            ledger.leave_out(part.sheet.file, part.sheet.name, rows, reason)
-    return _join(kept, main, ledger, dayfirst, decimal)
+            ledger.leave_out(part.sheet.file, part.sheet.name, rows, tr(reason))
+        if reason := _why_left_out(part, main, parts, needed, ledger):
+            ledger.leave_out(part.sheet.file, part.sheet.name, part.body.rows, reason)
+        else:
+            _check(part, needed, chosen)
+            kept.append(part)
+    if not main.sheet.has_header and not recordings:
+        note = tr("{sheet} has no header row, so its first row is data and its columns are called 1, 2, and so on.")
+        ledger.note(note.format(sheet=main.sheet))
+    return kept, main
 
 
-def _main(parts: list[_Part], needed: list[str]) -> _Part:
+def _main(parts: list[_Part], needed: list[str], file: str) -> _Part:
     """The longest sheet of the layout that has the most rows, so that a summary cannot outvote twelve short months."""
+    visible = [part for part in parts if not part.sheet.hidden]
+    if parts and not visible:
+        raise InputError(tr("{sheet} is hidden, and no other has data. Unhide it.").format(sheet=parts[0].sheet))
+    if not parts:
+        raise InputError(tr("{sheet} has no rows of data.").format(sheet=file))
+    if len(visible) == 1:
+        return visible[0]
     rows: Counter[frozenset[str]] = Counter()
-    for part in parts:
+    for part in visible:
         rows[part.keys] += len(part.body)
-    return max(parts, key=lambda part: (sum(name in part.matches for name in needed), rows[part.keys], len(part.body)))
+    return max(visible, key=lambda part: (len(part.matches.keys() & needed), rows[part.keys], len(part.body)))
 
 
-def _cut(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[str, str], headerless: bool) -> _Part:
-    cells = sheet.cells
-    top = header_row(cells, roles, chosen)
-    names, start = cells.iloc[top].tolist(), top + 1
-    if headerless and not any(is_words([name]) for name in names if name):
-        names, start = [str(i + 1) for i in range(len(names))], top
-    elif top and _is_two_high(sheet, top - 1):
-        top -= 1
-        names = _stacked(cells.iloc[top].tolist(), names)
-    elif _is_two_high(sheet, top):
-        names, start = _stacked(names, cells.iloc[start].tolist()), start + 1
-    body = _unmerge(cells.iloc[start:], sheet)
-    used = [i for i, name in enumerate(names) if name or (body[i] != "").any()]
-    body, names = body[used], [names[i] for i in used]
-    skipped = [(cells.index[:top], "above the header")]
-    for rows, reason in not_records(body, names, cells.iloc[:top]):
-        skipped.append((rows := rows.intersection(body.index), reason))
-        body = body.drop(rows) if len(rows) else body
-    _refuse_shifted(sheet, body, names)
+def _cut(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[str, str], recording: bool) -> _Part:
+    grid = sheet.grid
+    layout = (recording_layout if recording else table_layout)(sheet, roles, chosen)
+    body = grid.take(slice(layout.start, None))
+    preamble = grid.take(np.r_[: layout.top, layout.below : layout.start]).lists()
+    used = body.filled.any(axis=0)
+    if recording:
+        used, beside = _settings_beside(body, layout, used)
+        preamble += beside
+    elif layout.names:
+        used |= np.array(layout.names) != ""
+    body = body.take(columns=used)
+    names = np.array(layout.names or [""] * len(used), object)[used].tolist()
+    skipped = [
+        (grid.rows[: layout.top], N_("above the header")),
+        (grid.rows[layout.below : layout.start], N_("units")),
+    ]
+    is_record = body.filled.any(axis=1)
+    for rows, reason in non_records(body, names, preamble, recording):
+        skipped.append((body.rows[rows & is_record], reason))
+        is_record &= ~rows
+    body = body.take(is_record)
+    headers = _distinct(names, body.columns) if layout.names else [str(number) for number in body.columns]
+    by_number = {str(number): header for number, header in zip(body.columns, headers)}
+    chosen = {role: name if name in headers else by_number.get(name, name) for role, name in chosen.items()}
+    matches = {role: [headers[i] for i in found] for role, found in match_roles(headers, roles, chosen).items()}
+    units = dict(zip(headers, np.array(layout.units, object)[used])) if layout.units else {}
+    sheet = replace(sheet, has_header=layout.names is not None, preamble=preamble, units=units)
+    sheet.grid = grid.take(slice(layout.top, layout.below))  # all that is needed of it now
+    return _Part(sheet, headers, body, matches, skipped)
+
+
+def _settings_beside(body: Grid, layout: Layout, used: np.ndarray) -> tuple[np.ndarray, list[list[str]]]:
+    """Oscilloscopes write settings in columns beside the first samples. The columns of samples, and those settings."""
+    if layout.names:
+        return used, [[name, unit] for name, unit, data in zip(layout.names, layout.units, used) if not data]
+    brief = ~body.filled[40:].any(axis=0) & (len(body) > 80)
+    return used & ~brief, body.take(slice(40), brief).lists() if brief.any() else []
+
+
+def _distinct(names: list[str], numbers: np.ndarray) -> list[str]:
     seen: Counter[str] = Counter()
     headers = []
-    for position, name in zip(used, names):
-        seen[name := " ".join(name.split()) or f"column {position + 1}"] += 1
+    for number, name in zip(numbers, names):
+        name = " ".join(name.split()) or f"column {number}"
+        seen[name] += 1
         headers.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    matches = {role: [headers[i] for i in found] for role, found in match_roles(headers, roles, chosen).items()}
-    return _Part(sheet, body.set_axis(headers, axis=1), matches, skipped)
+    return headers
 
 
-def _is_two_high(sheet: Sheet, top: int) -> bool:
-    """Whether the row at position `top` and the next are one header."""
-    rows = sheet.cells.iloc[top : top + 2]
-    if len(rows) < 2:
-        return False
-    if sheet.merged:
-        return any(a[0] + 1 == rows.index[0] and rows.index[1] <= b[0] + 1 for a, b in sheet.merged)
-    # Saved as CSV, the merged cells are gone, and each row has names where the other has gaps.
-    upper, lower = (rows.loc[:, (rows != "").any()] != "").to_numpy()
-    interlock = upper.sum() > 1 and upper[0] and not lower[0] and not upper.all()
-    is_name = all(len(cell) < 30 and not re.search("[:：]", cell) for cell in rows.to_numpy().flat)
-    return interlock and is_name and is_words(rows.iloc[1])
-
-
-def _stacked(upper: list[str], lower: list[str]) -> list[str]:
-    """The lower name where there is one. A month takes the year that stands over it."""
-    names, group = [], ""
-    for over, name in zip(upper, lower):
-        group = over or group
-        dated = re.fullmatch(_YEAR, group) and values.month_number(name)
-        names.append(f"{group[:4]}-{dated:02}" if dated else name or over)
-    return names
-
-
-def _refuse_shifted(sheet: Sheet, body: pd.DataFrame, names: list[str]) -> None:
-    """In a text file, the odd row that runs past the last header has a separator inside a value."""
-    if not sheet.name and len(names) > 1 and not names[-1]:
-        long = body.index[body.iloc[:, -1] != ""]
-        if 0 < len(long) < len(body) / 2:
-            raise InputError(f"{sheet}, row {long[0]} has more cells than headers. Quote values that hold a separator.")
-
-
-def _unmerge(body: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
-    """Give each row of a merged cell its value."""
-    columns: dict[int, np.ndarray] = {}
-    for (top, left), (bottom, _) in sheet.merged:
-        first, last = body.index.searchsorted([top + 1, bottom + 2])
-        if last - first > 1 and body.index[first] == top + 1 and left in body:
-            if left not in columns:
-                columns[left] = body[left].to_numpy(object, copy=True)
-            columns[left][first:last] = columns[left][first]
-    body = body.copy(deep=False)
-    for left, cells in columns.items():
-        body[left] = pd.array(cells, dtype="str")
-    return body
+def _why_left_out(part: _Part, main: _Part, parts: list[_Part], needed: list[str], ledger: Ledger) -> str | None:
+    if part.sheet.hidden:
+        say = ledger.warn if _belongs(part, main, needed) else ledger.note
+        say(tr("{sheet} is hidden, and was left out. To use it, unhide it.").format(sheet=part.sheet))
+        return tr("a hidden sheet")
+    if original := _exported_from(part, parts):
+        return tr("a copy of {sheet}").format(sheet=original)
+    if _belongs(part, main, needed):
+        return None
+    reason = tr("another table than {sheet}").format(sheet=main.sheet)
+    if not part.sheet.name and len(part.body) > len(main.body) / 2:
+        ledger.warn(tr("{sheet} was left out: {reason}.").format(sheet=part.sheet, reason=reason))
+    return reason
 
 
 def _exported_from(part: _Part, parts: list[_Part]) -> Sheet | None:
     """For a text file, the sheet with the same headers and as many rows in the workbook of the same name."""
+    stem = part.sheet.file.rsplit(".", 1)[0]
     for other in () if part.sheet.name else parts:
-        same_name = other.sheet.name and other.sheet.file.rsplit(".", 1)[0] == part.sheet.file.rsplit(".", 1)[0]
+        same_name = other.sheet.name and not other.sheet.hidden and other.sheet.file.rsplit(".", 1)[0] == stem
         if same_name and other.keys == part.keys and len(other.body) == len(part.body):
             return other.sheet
     return None
@@ -192,19 +213,31 @@ def _exported_from(part: _Part, parts: list[_Part]) -> Sheet | None:
 
 def _belongs(part: _Part, main: _Part, needed: list[str]) -> bool:
     """Whether a sheet continues the main table. One that is alike but lacks a role is kept, to be refused."""
+    if part is main or not (part.sheet.has_header or main.sheet.has_header):
+        return part.headers[-1:] == main.headers[-1:]  # numbered columns are the same only if there are as many
     alike = len(part.keys & main.keys) > len(main.keys) / 2
-    return alike or (
-        bool(part.matches) and part.matches.keys() == main.matches.keys() and bool(needed or len(part.matches) > 1)
-    )
+    same_roles = bool(part.matches) and part.matches.keys() == main.matches.keys()
+    return alike or (same_roles and bool(needed or len(part.matches) > 1))
 
 
-def _check_roles(part: _Part, needed: list[str], chosen: Mapping[str, str]) -> None:
+def _check(part: _Part, needed: list[str], chosen: Mapping[str, str]) -> None:
+    """Refuse a sheet that is to be used, if its cells or roles cannot be trusted."""
+    sheet, body = part.sheet, part.body
+    sheet.refuse_unsaved(sheet.grid)
+    sheet.refuse_unsaved(body)
+    # In a text file, the odd row that runs past the last header has a separator inside a value.
+    last = body.columns[-1] if len(part.headers) > 1 else 0
+    if sheet.width and last and (part.headers[-1] == f"column {last}" if sheet.has_header else last > sheet.width):
+        long = body.rows[body.filled[:, -1]]
+        if 0 < len(long) < len(body) / 2:
+            problem = tr("{sheet}, row {row} has more cells than headers. Quote values that hold a separator.")
+            raise InputError(problem.format(sheet=sheet, row=long[0]))
     for role in needed:
         if role not in part.matches:
-            raise missing_role(part.sheet, role, list(part.body), chosen.get(role))
+            raise missing_role(sheet, role, part.headers, chosen.get(role))
     for role, headers in part.matches.items():
         if len(headers) > 1:
-            raise ambiguous_role(part.sheet, role, list(part.body), headers)
+            raise ambiguous_role(sheet, role, part.headers, headers)
 
 
 def _join(parts: list[_Part], main: _Part, ledger: Ledger, dayfirst: bool | None, decimal: str | None) -> Table:
@@ -213,21 +246,24 @@ def _join(parts: list[_Part], main: _Part, ledger: Ledger, dayfirst: bool | None
     spelling: dict[str, str] = {}
     for part in [main, *parts]:
         roles = {role: headers[0] for role, headers in part.matches.items()} | roles
-        spelling = {fold(header): header for header in part.body} | spelling
-    bodies = []
-    for part in parts:
-        names = {header: header if header in main.body else spelling[fold(header)] for header in part.body}
+        spelling = {fold(header): header for header in part.headers} | spelling
+    columns: dict[str, dict[int, pa.Array]] = {}
+    sheets = []
+    for position, part in enumerate(parts):
+        names = {header: header if part is main else spelling[fold(header)] for header in part.headers}
         names |= {headers[0]: roles[role] for role, headers in part.matches.items()}
         clash = Counter(names.values())
-        bodies.append(part.body.rename(columns={old: new for old, new in names.items() if clash[new] == 1}))
-    cells = pd.concat(bodies, ignore_index=True).astype("str").fillna("")
+        names = {old: new if clash[new] == 1 else old for old, new in names.items()}
+        for i, header in enumerate(names.values()):
+            columns.setdefault(header, {})[position] = part.body.column(i)
+        units = {new: part.sheet.units.get(old) or values.unit_in(old) for old, new in names.items()}
+        sheets.append(replace(part.sheet, grid=Grid.empty(), units=units, decimal=decimal or part.sheet.decimal))
+    blanks = [pa.repeat(pa.scalar("", pa.large_string()), len(part.body)) for part in parts]
+    joined = (pa.chunked_array([found.get(i, blank) for i, blank in enumerate(blanks)]) for found in columns.values())
     origin = pd.DataFrame(
         {
-            "sheet": np.repeat(np.arange(len(parts)), [len(body) for body in bodies]),
-            "row": np.concatenate([body.index for body in bodies]),
+            "sheet": np.repeat(np.arange(len(parts)), [len(part.body) for part in parts]),
+            "row": np.concatenate([part.body.rows for part in parts]),
         }
     )
-    if cells.empty:
-        raise InputError(f"{main.sheet} has no rows of data.")
-    sheets = [replace(part.sheet, cells=pd.DataFrame(), decimal=decimal or part.sheet.decimal) for part in parts]
-    return Table(cells, roles, origin, sheets, ledger, dayfirst)
+    return Table(frame(joined, columns), roles, origin, sheets, ledger, dayfirst)

@@ -15,13 +15,14 @@ import pyarrow.compute as pc
 from railfault import InputError
 from railfault.language import tr
 from railfault.tables import names, values
+from railfault.tables.grid import stacked
 from railfault.tables.headers import fold, is_row_number, missing_role
 from railfault.tables.ledger import Ledger
-from railfault.tables.sheets import Sheet, stacked
+from railfault.tables.sheets import Sheet
 from railfault.tables.strays import stray_dates, stray_numbers
 
 _MOST_NAMED = 20  # cells of one column
-_PLAIN = r"-?[0-9]{1,99}(?:\.[0-9]*)?(?:[eE][-+]?[0-9]{1,2})?"  # \d would match full-width digits too
+_PLAIN = r"[-+]?[0-9]{1,99}(?:\.[0-9]*)?(?:[eE][-+]?0?[0-9]{1,2})?"  # \d would match full-width digits too
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,8 @@ class Table:
             if cells.iloc[0] and 1 < len(written) <= 0.6 * len(cells) and (written != written.shift()).all():
                 filled = written.reindex(cells.index).groupby(self.origin.sheet).ffill().fillna("")
                 table, header = table.with_text(role, filled), self.header(role)
-                self.ledger.note(f"{self.sheets[0].file}: an empty cell under {header} repeats the one above.")
+                note = tr("{file}: an empty cell under {header} repeats the one above.")
+                self.ledger.note(note.format(file=self.sheets[0].file, header=header))
         return table
 
     def without_copies(self, *keys: pd.Series) -> "Table":
@@ -103,7 +105,8 @@ class Table:
             if whole is None:
                 kept.append(position)
             else:
-                table = table.drop(table.origin.sheet == position, f"a copy of rows in {self.sheets[whole]}")
+                reason = tr("a copy of rows in {sheet}").format(sheet=self.sheets[whole])
+                table = table.drop(table.origin.sheet == position, reason)
         return table
 
     def labels(self, column: str) -> pd.Series:
@@ -153,7 +156,7 @@ class Table:
 
     def header_dates(self, headers: list[str]) -> pd.Series:
         """The dates that these headers are, read as one column would be."""
-        row = pd.DataFrame({"sheet": 0, "row": "of the header"}, range(len(headers)))
+        row = pd.DataFrame({"sheet": 0, "row": tr("of the header")}, range(len(headers)))
         cells = pd.DataFrame({"heading": pd.Series(headers, dtype="str")})
         return replace(self, cells=cells, origin=row).dates("heading")
 
@@ -204,7 +207,8 @@ class Table:
         for position, numbers in self.origin.row[rows].groupby(self.origin.sheet[rows]):
             self.ledger.leave_out(self.sheets[position].file, self.sheets[position].name, numbers, reason)
         if rows.all():
-            raise InputError(f"{self.sheets[0]}: no row is left after leaving out those with this reason: {reason}.")
+            problem = tr("{sheet}: no row is left after leaving out those with this reason: {reason}.")
+            raise InputError(problem.format(sheet=self.sheets[0], reason=reason))
         return replace(self, cells=self.cells[~rows], origin=self.origin[~rows])
 
     def refuse(self, rows: Any, column: str, problem: str) -> None:
@@ -255,7 +259,7 @@ class Table:
 
     def _plain_floats(self, headers: list[str]) -> tuple[np.ndarray, np.ndarray]:
         """Columns × rows of the numbers that Arrow can convert at once, and which cells are so, or empty."""
-        cells = stacked(self.cells[headers])
+        cells = stacked(self.cells[header] for header in headers)
         shape = len(headers), len(self)
         plain = pc.match_substring_regex(cells, f"^{_PLAIN}$").to_numpy(zero_copy_only=False).reshape(shape)
         plain = plain & (self._decimal_marks() != ",")
@@ -283,5 +287,7 @@ class Table:
             return days.str.replace(r"^(\d{4}\.1)$", r"\g<1>0", regex=True)
         for text in distinct[distinct.str.fullmatch(r"\d{4}\.1")]:
             if {text + "1"} == {text + "0", text + "1"} & set(distinct):
-                self._fail(days.index[(days == text).argmax()], column, "could be January or October. Write 2017-10")
+                self._fail(
+                    days.index[(days == text).argmax()], column, tr("could be January or October. Write 2017-10")
+                )
         return days

@@ -24,6 +24,10 @@ TIME = (
     rf"(?i)[\sT]*(?:(?:{_PART_OF_DAY})?\s*(?:{_CLOCK})\s*(?:[ap]\.?m\.?|{_PART_OF_DAY})?|{_PART_OF_DAY})"
     r"\s*(?:左右|许|z|utc|[-+]\d\d:?\d\d)?$"
 )
+# What a cell looks like, for telling data from headers: a number, or a date or time
+NUMBER = r"[-+−]?(?:\d[\d.,]*|[.,]\d+)(?:e[-+]?\d+)?|[-+]?(?:nan|inf)"
+STAMP = r"\d{1,4}[-/:年]\d{1,2}(?:[-/:.,月日\d\sT+z]|[ap]m)*|\d{1,2}[- ]?[a-z]{3}[- ]?\d{2,4}"
+_UNIT = re.compile(r"[(\[【]\s*([^()\[\]【】]*?)\s*[)\]】]\s*$|[\s_/,]((?:[a-zμ]+/)?[a-zμ]+[23]?)\s*$")
 EITHER_MARK = N_('could be a decimal or thousands. Give the decimal mark: "data.decimal=," or data.decimal=.')
 
 
@@ -39,6 +43,12 @@ def is_blank(text: str) -> bool:
     """Whether a cell that should hold a number or a date says that there is none. Excel's errors say so."""
     text = _plain(text)
     return text in _BLANK or bool(re.fullmatch(r"#[a-z/0]+[!?]?", text))
+
+
+def unit_in(header: str) -> str:
+    """What may be a header's unit: the end of `time (ms)`, `time/ms` or `time_ms`."""
+    found = _UNIT.search(_plain(header))
+    return found[1] or found[2] or "" if found else ""
 
 
 def number(text: str, decimal: str | None) -> float:

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 import xlwt
 
-from railfault import InputError
-from railfault.tables import Ledger, Role, read_table, sheets
+from railfault import InputError, limits
+from railfault.tables import Ledger, Role, read_table
 
 ROLES = {"date": Role("date, 日期", required=True), "unit": Role("unit, 设备"), "value": Role("value, 数值")}
 CLEAN = "日期,设备,数值\n2017-05-24,007,1.5\n2017-06-02,NA,1234.25\n2017-07-13,扇门,-2\n"
@@ -183,11 +183,12 @@ def test_rows_left_out_are_logged_when_nobody_keeps_the_ledger(save, caplog):
 
 def test_workbooks_that_would_fill_the_memory_are_refused(tmp_path, monkeypatch):
     book = openpyxl.Workbook()
-    book.active["A1"], book.active["XFD1000000"] = "date", "stray"
-    book.save(tmp_path / "wide.xlsx")
-    with pytest.raises(InputError, match="16,384,000,000 cells"):
-        rows(tmp_path / "wide.xlsx")
-    monkeypatch.setattr(sheets, "MAX_BYTES", 10**6)
+    for i in range(1, 10_100):
+        book.active.cell(i, i, 1)
+    book.save(tmp_path / "diagonal.xlsx")
+    with pytest.raises(InputError, match="101,989,801 cells"):
+        rows(tmp_path / "diagonal.xlsx")
+    monkeypatch.setattr(limits, "TABLE_BYTES", 10**6)
     with zipfile.ZipFile(tmp_path / "packed.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 10**7)
     with pytest.raises(InputError, match="unpacks to"):
