@@ -15,7 +15,7 @@ from railfault.sweep.command import HELP, main
 
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))]
 RUN_ELSEWHERE = {"teaching.md"}  # by tests/course
-SET_UP = ("pip install uv", "conda env create")  # .ci/run is the first of these
+SET_UP = ("python run.py test",)  # which .ci/run runs
 
 
 def run_command(words):
@@ -50,7 +50,7 @@ def test_examples(page, tmp_path, monkeypatch):
         elif language == "sh":
             for line in code.splitlines():
                 if not any(command in line for command in SET_UP):
-                    run_command(shlex.split(line.rpartition("uv run ")[2], comments=True))
+                    run_command(shlex.split(line.replace("python run.py", "railfault"), comments=True))
         else:
             assert "railfault " not in code
 

@@ -43,7 +43,7 @@ def command_config(overrides: list[str]) -> Any:
 def _missing_launcher(error: MissingConfigException) -> str:
     group, _, name = str(error.missing_cfg_file).rpartition("/")
     if "submitit" in name and not importlib.util.find_spec("submitit"):
-        return 'This launcher needs the slurm extra: pip install ".[slurm]"'
+        return 'This launcher needs the slurm extra: python run.py install slurm, or pip install ".[slurm]"'
     known = list(error.options or [])
     return f"There is no {group}={name}. {settings.suggest(name, known)} All: {', '.join(known)}."
 

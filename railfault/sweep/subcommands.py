@@ -1,6 +1,7 @@
 """The small commands beside the sweep. Each takes its own arguments."""
 
 import importlib
+import os
 import shutil
 from argparse import ArgumentParser
 from pathlib import Path
@@ -40,7 +41,7 @@ def example(arguments: list[str]) -> None:
     given = parser.parse_args(arguments)
     overrides = write_example(given.study, given.folder)
     print("Written. Put your own rows in place of the simulated ones, then run:")
-    print("railfault", *(f'"{text}"' if " " in text else text for text in overrides))
+    print(os.environ.get("RAILFAULT_COMMAND", "railfault"), *(f'"{text}"' if " " in text else text for text in overrides))
 
 
 def fetch(arguments: list[str]) -> None:
