@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from railfault import InputError
+from railfault import InputError, limits
 from railfault.tables.headers import match_roles, missing_role, override
-from railfault.tables.sheets import MAX_BYTES
 from railfault.vibration.reader.cycles import MIN_POINTS
 from railfault.vibration.reader.sources import ROLES, Source
 
@@ -133,5 +132,7 @@ def _fields(structure: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def _refuse_large(size: int, file: str) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"{file} holds {size / 1e9:.1f} GB, above the limit of {MAX_BYTES / 1e9:g} GB. Split it.")
+    if size > limits.TABLE_BYTES:
+        raise InputError(
+            f"{file} holds {size / 1e9:.1f} GB, above the limit of {limits.TABLE_BYTES / 1e9:g} GB. Split it."
+        )

@@ -13,8 +13,9 @@ from sklearn.utils import Bunch
 from railfault import InputError
 from railfault.files import short_names
 from railfault.settings import suggest
-from railfault.tables import Ledger, Paths, find_files, read_table
+from railfault.tables import Ledger, Paths, find_files
 from railfault.tables.headers import fold, is_chinese
+from railfault.tables.reader import read_recordings
 from railfault.tables.sheets import SUFFIXES
 from railfault.vibration.reader.arrays import ARRAYS, array_source
 from railfault.vibration.reader.bunch import COLUMNS, Part, assemble, describe
@@ -96,8 +97,8 @@ def _sources(path: Paths, chosen: dict[str, str], points: int, labelled: bool, *
     for file in arrays:
         yield array_source(file, names[file], chosen, points)
     if tables:
-        table = read_table(tables, ROLES, chosen, headerless=True, names=[names[file] for file in tables], **options)
-        yield from table_sources(table.filled_down("recording", "state", "cycle"), points, labelled)
+        for table in read_recordings({file: names[file] for file in tables}, ROLES, chosen, **options):
+            yield from table_sources(table.filled_down("recording", "state", "cycle"), points, labelled)
 
 
 class _Account:
