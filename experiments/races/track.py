@@ -78,24 +78,42 @@ def _model(name: str) -> Callable[[int, Path], Callable[[], Any]]:
 def _worklist(scale: int, folder: Path) -> Callable[[], Any]:
     from railfault import track
 
-    model, inspections = track.recommended_model().fit(*track.make_samples(_line(1), 15)), _line(scale)
+    model = track.recommended_model().fit(*track.make_samples(_line(1), 15))
+    inspections = _line(scale)
+    beds = inspections.groupby("segment")[["slab"]].last()
 
     def work() -> pd.DataFrame:
         latest = track.latest_samples(inspections, 15, 60)
-        return track.rank_segments(inspections, latest, model.predict_proba(latest)[:, 1], model.time_to_limit(latest))
+        ranked = track.rank_segments(
+            inspections, latest, model.predict_proba(latest)[:, 1], model.time_to_limit(latest)
+        )
+        return track.work_sites(ranked, beds, 0.2, 5 * scale)
 
     return work
 
 
+def _previous(scale: int, folder: Path) -> Callable[[], Any]:
+    from railfault.track.data import from_inspections
+    from railfault.track.worklist.record import check_previous
+    from railfault.worklist import Previous
+
+    inspections = _line(scale)
+    line = from_inspections(inspections, 15)
+    listed = inspections.groupby("segment").nth(-2).assign(limit=15, status="passing", risk=0.1).astype(str)
+    return lambda: check_previous(Previous(listed, None, {}), line, None)
+
+
+SCALES = (1, 10)
 GROWTH = [
-    Growth("read (1 = 4,960 readings)", lambda scale, folder: _reading(_line(scale), folder / "tqi.csv")),
+    Growth("read and check (1 = 4,960 readings)", lambda scale, folder: _reading(_line(scale), folder / "tqi.csv")),
     Growth(
-        "read raw (1 = 3 km)", lambda scale, folder: _reading(_geometry(3 * scale), folder / "20240517.csv"), (1, 10)
+        "read raw (1 = 3 km)", lambda scale, folder: _reading(_geometry(3 * scale), folder / "20240517.csv"), SCALES
     ),
     Growth("simulate", _simulate),
     Growth("tqi (1 = 10 km)", _tqi),
     Growth("make_samples", _samples),
-    Growth("recommended model", _model("recommended_model")),
-    Growth("paper's model", _model("paper_model"), (1, 10)),
-    Growth("worklist", _worklist),
+    Growth("recommended model", _model("recommended_model"), SCALES),
+    Growth("paper's model", _model("paper_model"), SCALES),
+    Growth("list and work sites", _worklist, SCALES),
+    Growth("check of an earlier list", _previous, SCALES),
 ]

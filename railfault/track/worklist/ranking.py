@@ -10,10 +10,8 @@ OVER = N_("over the limit")
 PASSING = N_("passing")
 MAINTAINED = N_("maintained since")
 MISSED = N_("missed the latest inspection")
-HEADERS = (
-    *(N_("rank"), N_("segment"), N_("section"), N_("line"), N_("mileage"), N_("date"), N_("value"), N_("limit")),
-    *(N_("status"), N_("risk"), N_("days_to_limit"), N_("days_low"), N_("days_high"), N_("due"), N_("flag")),
-)
+NAME_HEADERS = N_("rank"), N_("segment"), N_("section"), N_("mileage"), N_("limit"), N_("status"), N_("flag")
+TIME_HEADERS = N_("days_to_limit"), N_("days_low"), N_("days_high"), N_("due")
 
 
 def rounds(dates: pd.DatetimeIndex, gap: float) -> np.ndarray:

@@ -79,7 +79,7 @@ def backtest(
         {
             N_("picked each time"): [f"{share:.0%}" for share in SHARES],
             N_("km in all"): km.round(1),
-            N_("failures"): each["failures"],
+            N_("new failures"): each["failures"],
             N_("caught by risk"): each["ours"],
             N_("caught by margin"): each["margin"],
             N_("per km by risk"): (each["ours"] / km).round(2),

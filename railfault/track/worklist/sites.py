@@ -12,10 +12,7 @@ from railfault.track.worklist.ranking import MAINTAINED, OVER
 SET_UP = 0.05  # failures that a plan may give up to save moving the gang to one more site
 TAMP = N_("tamp")
 ADJUST = N_("adjust the fasteners")  # slab track has no ballast to pack
-HEADERS = (
-    *(N_("site"), N_("place"), N_("start"), N_("end"), N_("work"), N_("segments"), N_("over_limit")),
-    *(N_("length_km"), N_("running_km"), N_("failures_avoided")),
-)
+HEADERS = N_("site"), N_("place"), N_("work"), N_("segments")
 
 
 def work_sites(ranked: pd.DataFrame, about: pd.DataFrame, segment_km: float, budget_km: float | None) -> pd.DataFrame:
