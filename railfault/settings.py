@@ -18,9 +18,9 @@ from railfault.files import find_files
 
 _PACKAGE = Path(__file__).parent
 ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent  # of conf/, experiments/ and notebooks/
-_FIRST_CHAPTERS = ("text", "track", "multifault", "vibration", "forecast")  # any others follow, by name
+FIRST_CHAPTERS = ("text", "track", "multifault", "vibration", "forecast")  # any others follow, by name
 STUDIES = tuple(
-    dict.fromkeys([*_FIRST_CHAPTERS, *sorted(path.parent.name for path in _PACKAGE.glob("*/recommended*"))])
+    dict.fromkeys([*FIRST_CHAPTERS, *sorted(path.parent.name for path in _PACKAGE.glob("*/recommended*"))])
 )
 RUN_KEYS = ("study", "seed", "report", "language", "notebook", "data", "model", "evaluation")
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}

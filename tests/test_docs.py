@@ -45,13 +45,13 @@ def test_examples(page, tmp_path, monkeypatch):
     for language, code in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M):
         if language == "yaml" or code.startswith("# my_models.py"):
             Path("mine.yaml" if language == "yaml" else "my_models.py").write_text(code, encoding="utf-8")
-        elif language == "python":
+        elif language == "python" and (os.environ.get("RAILFAULT_DATA") or "needs the public data" not in code):
             exec(code, names)
         elif language == "sh":
             for line in code.splitlines():
                 if not any(command in line for command in SET_UP):
                     run_command(shlex.split(line.replace("python run.py", "railfault"), comments=True))
-        else:
+        elif language != "python":
             assert "railfault " not in code
 
 

@@ -33,3 +33,7 @@ class Growth:
     work: str
     prepare: Callable[..., Callable[[], Any]]
     scales: tuple[int, ...] = (1, 10, 100)
+
+
+class Unavailable(ModuleNotFoundError):
+    """A race's peer cannot be had here."""

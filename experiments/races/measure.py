@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import os
 import pickle
 import subprocess
 import sys
@@ -13,9 +14,10 @@ from typing import Any
 
 import psutil
 
-from races import Growth
+from races import Growth, Race, Unavailable
 
 MODULES = ("solver", "forecast", "multifault", "vibration", "track", "text", "command")
+_NO_PEER = 3  # the exit status of a process that lacks its peer
 _STEADY_SECONDS = 1.0  # a quick call is repeated for this long, and its least time counts
 
 
@@ -63,11 +65,12 @@ def _work(folder: Path, module: str, position: int, side: str, scale: float) -> 
     return {"first": first, "steady": steady, "answer": answer}
 
 
-def _apart(*arguments: object) -> dict[str, Any]:
+def _apart(scratch: str, *arguments: object) -> dict[str, Any]:
     """`_work` in a new process, with the memory in MB of it and its children against the clock, and its peak."""
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder) / "log").open("wb") as stream:
         command = [sys.executable, "-m", "races.measure", folder, *map(str, arguments)]
-        process = psutil.Popen(command, stdout=stream, stderr=subprocess.STDOUT, cwd=Path(__file__).parents[1])
+        place = {"cwd": Path(__file__).parents[1], "env": os.environ | {"TMPDIR": scratch}}
+        process = psutil.Popen(command, stdout=stream, stderr=subprocess.STDOUT, **place)
         memory = {0.0: 0.0}
         family, looks = [process], 0
         while process.poll() is None:
@@ -79,26 +82,30 @@ def _apart(*arguments: object) -> dict[str, Any]:
             time.sleep(0.025)
         if process.returncode:
             last = log.read_text(encoding="utf-8", errors="replace").strip().splitlines()[-1:]
-            raise (ModuleNotFoundError if "ModuleNotFoundError" in str(last) else RuntimeError)(f"{arguments}: {last}")
+            raise (Unavailable if process.returncode == _NO_PEER else RuntimeError)(f"{arguments}: {last}")
         return pickle.loads((Path(folder) / "result").read_bytes()) | {"memory": memory, "MB": max(memory.values())}
+
+
+def _row(race: Race, ours: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Any]:
+    ratio = theirs["steady"] / ours["steady"]
+    gap = float(race.gap(ours["answer"], theirs["answer"]))
+    row = {"work": race.work, "peer": race.peer, "ratio": ratio, "target": race.target, "met": ratio >= race.target}
+    row["first ratio"] = theirs["first"] / ours["first"]
+    for name, side in (("our", ours), ("peer's", theirs)):
+        row |= {f"{name} steady s": side["steady"], f"{name} first s": side["first"], f"{name} MB": side["MB"]}
+    return row | {"compared": race.gap_name, "gap": gap, "allowed": race.tolerance, "same": gap <= race.tolerance}
 
 
 def run_races(scale: float = 1, only: str | None = None) -> tuple[list[dict[str, Any]], list[str]]:
     """A row per race, and the races whose peer is not installed."""
     rows, skipped = [], []
-    for module, position, race in listed("RACES", only):
-        try:
-            theirs, ours = (_apart(module, position, side, scale) for side in ("theirs", "ours"))
-        except ModuleNotFoundError:
-            skipped.append(race.work)
-            continue
-        ratio, gap = theirs["steady"] / ours["steady"], float(race.gap(ours["answer"], theirs["answer"]))
-        row = {"work": race.work, "peer": race.peer, "ratio": ratio, "target": race.target, "met": ratio >= race.target}
-        for name, side in (("our", ours), ("peer's", theirs)):
-            row |= {f"{name} steady s": side["steady"], f"{name} first s": side["first"], f"{name} MB": side["MB"]}
-        rows.append(
-            row | {"compared": race.gap_name, "gap": gap, "allowed": race.tolerance, "same": gap <= race.tolerance}
-        )
+    with tempfile.TemporaryDirectory() as scratch:
+        for module, position, race in listed("RACES", only):
+            try:
+                theirs, ours = (_apart(scratch, module, position, side, scale) for side in ("theirs", "ours"))
+                rows.append(_row(race, ours, theirs))
+            except Unavailable:
+                skipped.append(race.work)
     return rows, skipped
 
 
@@ -106,7 +113,7 @@ def run_growth(largest: int = 100, only: str | None = None) -> list[dict[str, An
     """A row per piece of work and multiple of the paper's size."""
     rows = []
     for module, position, growth in listed("GROWTH", only):
-        measured = _apart(module, position, "growth", largest)
+        measured = _apart(tempfile.gettempdir(), module, position, "growth", largest)
         for size, start, end in measured["sizes"]:
             peak = max((MB for clock, MB in measured["memory"].items() if start - 0.05 <= clock <= end), default=None)
             work = growth.work.removeprefix(f"{module}: ")
@@ -116,5 +123,10 @@ def run_growth(largest: int = 100, only: str | None = None) -> list[dict[str, An
 
 if __name__ == "__main__":
     _folder, _module, _position, _side, _scale = sys.argv[1:]
-    _result = _work(Path(_folder), _module, int(_position), _side, float(_scale))
+    try:
+        _result = _work(Path(_folder), _module, int(_position), _side, float(_scale))
+    except ModuleNotFoundError:
+        if _side != "theirs":
+            raise
+        sys.exit(_NO_PEER)
     (Path(_folder) / "result").write_bytes(pickle.dumps(_result))
