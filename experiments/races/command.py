@@ -93,7 +93,9 @@ def _bare(*_: str) -> list[float]:
     quick = json.dumps(settings.conf("profile/quick", "track"))
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / "report.ipynb"
-        _python("-m", "papermill", settings.ROOT / "notebooks/track.ipynb", copy, "-y", quick, "-r", "output_dir", folder)
+        _python(
+            "-m", "papermill", settings.ROOT / "notebooks/track.ipynb", copy, "-y", quick, "-r", "output_dir", folder
+        )
         _python("-m", "nbconvert", "--to", "html", copy)
         return _errors(folder)
 

@@ -9,9 +9,7 @@ from railfault.report.style import BLACK, BLUE, GREY, LINES, PALETTE, VERMILION,
 def ratios(races: pd.DataFrame) -> Figure:
     figure, axes = subplots(size=(8, 1 + 0.3 * len(races)))
     rows = range(len(races))
-    axes.plot(
-        races["peer's first s"] / races["our first s"], rows, "o", color=GREY, fillstyle="none", label="first call"
-    )
+    axes.plot(races["first ratio"], rows, "o", color=GREY, fillstyle="none", label="first call")
     for met, colour, label in ((True, BLUE, "steady"), (False, VERMILION, "steady, below target")):
         if (races.met == met).any():
             axes.plot(races.ratio.where(races.met == met), rows, "o", color=colour, markersize=6, label=label)

@@ -71,14 +71,15 @@ def _experiment(
         raise InputError(f"That is {size:,} jobs, above the limit of {limits.JOBS:,}.")
     points = [dict(zip(grid, values)) for grid in grids for values in itertools.product(*grid.values())]
     keys = [key for key in dict.fromkeys(itertools.chain(*points)) if key not in ("study", "data")]
-    swept = [key for key in keys if len({repr(point.get(key)) for point in points}) > 1]
+    owners = [_study(point, studies) for point in points]
+    tried = {key: {(study, repr(point.get(key))) for study, point in zip(owners, points)} for key in keys}
+    swept = [key for key in keys if len(tried[key]) > len(set(owners))]  # those that vary within a study
     committed = ours and not overrides
     folder = results / name if committed else results / "local" / name
     jobs: dict[Path, Job] = {}
     refusals: dict[str, str] = {}
     effective: set[str] = set()
-    for point in points:
-        study = _study(point, studies)
+    for study, point in zip(owners, points):
         selected = studies is None or study in studies
         if selected or committed:
             groups = _groups(study, point)
