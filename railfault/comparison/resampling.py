@@ -59,7 +59,8 @@ class Errors:
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> "Errors":
-        return cls(**values | {key: np.array(values[key], float) for key in ("observed", "resampled")})
+        arrays: dict[str, Any] = {key: np.array(values[key], float) for key in ("observed", "resampled")}
+        return cls(**values | arrays)
 
     @classmethod
     def averaged(cls, runs: Sequence["Errors"]) -> "Errors":

@@ -40,8 +40,8 @@ def _error_name(runs: Sweep) -> str:
 
 def _against(axes: Any, runs: Sweep, key: str) -> None:
     """The models that the settings touch, with ours and the best peer to judge them by."""
-    models = [*runs.subjects, runs.best("recommended"), runs.best("peer", "naive")]
-    models = [model for model in dict.fromkeys(models) if model]
+    wanted = [*runs.subjects, runs.best("recommended"), runs.best("peer", "naive")]
+    models = [model for model in dict.fromkeys(wanted) if model]
     levels = [(level, part) for (level,), part in runs.along(key).by(key)]
     if pd.api.types.is_numeric_dtype(runs.rows[key]):
         levels.sort(key=lambda level: level[0])
