@@ -22,6 +22,7 @@ import tensorflow as tf
 
 # loss(weights, state, batch, seed) -> (scalar loss, new state). `state` is carried along but not trained, as batch
 # normalisation's averages are, and `seed` is a new pair of integers at each step, for stateless random operations.
+# On validation data the seed is None.
 Loss = Callable[[list[Any], list[Any], list[Any], Any], tuple[Any, list[Any]]]
 Shapes = tuple[tuple[int | None, ...], ...]
 
@@ -33,6 +34,7 @@ class Trained(NamedTuple):
     weights: list[np.ndarray]
     state: list[np.ndarray]
     losses: np.ndarray  # the mean over the batches of each epoch
+    validation_losses: np.ndarray  # after each epoch; empty without validation data
 
 
 def _adam(weight: Any, first: Any, second: Any, gradient: Any, rate: Any, powers: Any) -> None:
@@ -54,18 +56,25 @@ def _sgd(weight: Any, first: Any, second: Any, gradient: Any, rate: Any, powers:
 OPTIMISERS: dict[str, Callable[..., None]] = {"adam": _adam, "rmsprop": _rmsprop, "sgd": _sgd}
 
 
-@lru_cache(maxsize=16)
-def traced_loop(loss: Loss, optimiser: str, weight_shapes: Shapes, state_shapes: Shapes, data_shapes: Shapes) -> Any:
-    slots = [[tf.Variable(tf.zeros(shape)) for _ in range(3)] for shape in weight_shapes]
+@lru_cache(maxsize=32)
+def traced_loop(
+    loss: Loss, optimiser: str, weight_shapes: Shapes, state_shapes: Shapes, data_shapes: Shapes, validates: bool
+) -> Any:
+    """The whole of training as one graph. `edges` holds where each epoch's batches start and end in `order`."""
+    slots = [[tf.Variable(tf.zeros(shape)) for _ in range(3)] for shape in weight_shapes]  # weight and two moments
 
-    def loop(initial: Any, state: Any, data: Any, order: Any, edges: Any, rate: Any, seed: Any) -> Any:
+    def loop(initial: Any, state: Any, data: Any, held_out: Any, order: Any, edges: Any, rate: Any, seed: Any) -> Any:
         for (weight, first, second), value in zip(slots, initial):
             weight.assign(value)
             first.assign(tf.zeros_like(value))
             second.assign(tf.zeros_like(value))
+        starts = tf.reshape(edges[:, :-1], [-1])
+        stops = tf.reshape(edges[:, 1:], [-1])
+        epochs = tf.shape(edges)[0]
+        batches = tf.shape(edges)[1] - 1
 
         def step(i: Any, state: Any, powers: Any, losses: Any) -> Any:
-            rows = order[edges[i] : edges[i + 1]]
+            rows = tf.gather(order, tf.range(tf.gather(starts, i), tf.gather(stops, i)))
             weights = [slot[0].value() for slot in slots]
             value, state = loss(weights, state, [tf.gather(array, rows) for array in data], tf.stack([seed, i]))
             powers = [powers[0] * 0.9, powers[1] * 0.999]
@@ -73,14 +82,28 @@ def traced_loop(loss: Loss, optimiser: str, weight_shapes: Shapes, state_shapes:
                 OPTIMISERS[optimiser](*slot, tf.convert_to_tensor(gradient), rate, powers)
             return i + 1, state, powers, losses.write(i, value)
 
-        steps = tf.size(edges) - 1
-        start = 0, state, [1.0, 1.0], tf.TensorArray(tf.float32, size=steps, element_shape=())
-        _, state, _, losses = tf.while_loop(lambda i, *_: i < steps, step, start, parallel_iterations=1)
-        return [slot[0].read_value() for slot in slots], state, losses.stack()
+        def steps_until(last: Any, progress: Any) -> Any:
+            return tuple(tf.while_loop(lambda i, *_: i < last, step, progress, parallel_iterations=1))
 
-    arrays = [[tf.TensorSpec(shape) for shape in shapes] for shapes in (weight_shapes, state_shapes, data_shapes)]
-    index = tf.TensorSpec([None], tf.int32)
-    signature = *arrays, index, index, tf.TensorSpec([]), tf.TensorSpec([], tf.int32)
+        def validated_epoch(epoch: Any, progress: Any, scores: Any) -> Any:
+            progress = steps_until((epoch + 1) * batches, progress)
+            score, _ = loss([slot[0].value() for slot in slots], progress[1], held_out, None)
+            return epoch + 1, progress, scores.write(epoch, score)
+
+        progress = 0, state, [1.0, 1.0], tf.TensorArray(tf.float32, size=epochs * batches, element_shape=())
+        scores = tf.TensorArray(tf.float32, size=epochs if validates else 0, element_shape=())
+        if validates:
+            start = 0, progress, scores
+            _, progress, scores = tf.while_loop(lambda i, *_: i < epochs, validated_epoch, start, parallel_iterations=1)
+        else:
+            progress = steps_until(epochs * batches, progress)
+        _, state, _, losses = progress
+        return [slot[0].read_value() for slot in slots], state, losses.stack(), scores.stack()
+
+    groups = weight_shapes, state_shapes, data_shapes, data_shapes if validates else ()
+    arrays = [[tf.TensorSpec(shape) for shape in shapes] for shapes in groups]
+    indices = tf.TensorSpec([None], tf.int32), tf.TensorSpec([None, None], tf.int32)
+    signature = *arrays, *indices, tf.TensorSpec([]), tf.TensorSpec([], tf.int32)
     return tf.function(loop, autograph=False).get_concrete_function(*signature)
 
 
@@ -94,29 +117,33 @@ def train(
     learning_rate: float = 1e-3,
     optimiser: str = "adam",
     state: Sequence[np.ndarray] = (),
+    validation: Sequence[np.ndarray] = (),
     shuffle: bool = True,
     seed: int = 0,
 ) -> Trained:
     """Minimise `loss` over mini-batches of the rows of `data`, starting from `weights`. Everything is float32.
 
     Equal (and hashable) `loss` objects share one trace whatever the number of rows, so pass a function or a frozen
-    dataclass, not a new closure.
+    dataclass, not a new closure. `validation` is laid out like `data`, and is scored after each epoch.
     """
     if optimiser not in OPTIMISERS:
         raise InputError(f"Unknown optimiser {optimiser!r}. Choose from {', '.join(OPTIMISERS)}.")
     if epochs < 1 or batch_size < 1:
         raise InputError("epochs and batch_size must be at least 1.")
-    rows, rng = len(data[0]), np.random.default_rng(seed)
+    rows = len(data[0])
+    rng = np.random.default_rng(seed)
     order = np.tile(np.arange(rows, dtype=np.int32), (epochs, 1))
     order = rng.permuted(order, axis=1) if shuffle else order
-    starts = np.arange(epochs)[:, None] * rows + np.arange(0, rows, batch_size)
-    edges = np.append(starts, epochs * rows).astype(np.int32)
-    arrays = [[tf.constant(np.asarray(array, np.float32)) for array in group] for group in (weights, state, data)]
+    in_epoch = np.append(np.arange(0, rows, batch_size), rows)
+    edges = (np.arange(epochs)[:, None] * rows + in_epoch).astype(np.int32)
+    groups = weights, state, data, validation
+    arrays = [[tf.constant(np.asarray(array, np.float32)) for array in group] for group in groups]
     shapes = [tuple(np.shape(array) for array in group) for group in (weights, state)]
+    data_shapes = tuple((None, *array.shape[1:]) for array in data)
     rest = order.ravel(), edges, np.float32(learning_rate), np.int32(rng.integers(2**31))
     # The operations are so small that handing them to a thread pool costs more than doing them.
     with _one_at_a_time, tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
-        loop = traced_loop(loss, optimiser, *shapes, tuple((None, *array.shape[1:]) for array in data))
-        new_weights, new_state, losses = loop(*arrays, *map(tf.constant, rest))
-    per_epoch = np.average(losses.numpy().reshape(epochs, -1), axis=1, weights=np.diff(edges)[: starts.shape[1]])
-    return Trained([w.numpy() for w in new_weights], [s.numpy() for s in new_state], per_epoch)
+        loop = traced_loop(loss, optimiser, *shapes, data_shapes, bool(validation))
+        new_weights, new_state, losses, scores = loop(*arrays, *map(tf.constant, rest))
+    per_epoch = np.average(losses.numpy().reshape(epochs, -1), axis=1, weights=np.diff(in_epoch))
+    return Trained([w.numpy() for w in new_weights], [s.numpy() for s in new_state], per_epoch, scores.numpy())

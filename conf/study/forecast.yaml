@@ -12,9 +12,13 @@ data:
     current: null           # the record fields: motor current, door gap, noise
     gap: null
     noise: null
+    unit: null              # the gate or vehicle that failed
+  period: month             # or week
+  stock: null               # a file with a series and its stock in each row
+  previous: null            # an earlier run's folder, whose list is checked against this file
   series: null              # a list of the series to keep; null keeps all
   fleet: null               # units in service: a number, or a file with a month and a fleet size in each row
-  unrecorded: null          # a list of months with no log; null finds silences that chance cannot explain
+  unrecorded: null          # a list of months (or a day of each week) with no log; null finds silences that chance cannot explain
   keep_duplicates: false    # count rows that repeat an earlier one
   keep_part_months: false   # count a first or last month that the log seems to cover only in part
   simulate:
@@ -36,27 +40,32 @@ model:                      # the paper's network
   optimiser: adam
   learning_rate: 0.001      # the paper gives neither this, the batch size nor the epochs
   batch_size: 32
-  epochs: 200
+  epochs: null              # null chooses them on the latest fifth of the training windows
+  max_epochs: 200           # the most that may be chosen
   use_fields: false         # add monthly means of the record fields as channels
   recommended:
-    level_gains: [0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.8]   # share of an error that a smoother takes into its level
+    level_gains: [0.05, 0.1, 0.2, 0.35, 0.5, 0.8]   # share of an error that a smoother takes into its level
     trend_gains: [0, 0.05]  # share of that which goes into its trend
-    sharpness: 0.2          # 0 weighs all smoothers alike, 1 by their likelihood
-    pooling: 1.5            # weight of the other series' evidence
+    sharpness: 0.1          # 0 weighs all smoothers alike, 1 by their likelihood
+    pooling: 1.0            # weight of the other series' evidence
     seasonal: true          # use a yearly pattern where the data support one
 
 evaluation:
-  origins: 20               # test months; at most a third of the series
-  horizon: 6                # months ahead in the backtest
-  refit_every: 1            # origins between refits of the slow models (networks, ARIMA)
+  origins: 20               # test months or weeks; at most a third of the series
+  horizon: 6                # periods ahead in the backtest
+  refit_every: 5            # origins between refits of the slow models (networks, ARIMA)
   max_series: 20            # the busiest series, on which models are compared
   lead: null                # the series for the paper's tables; null takes the busiest
   trials: 3                 # seeds of each network in the paper's tables
   months_ahead: 12          # in predictions.csv
   service_level: 0.95       # probability that the spares last the quarter
+  lead_time: 0              # periods until an order arrives
 
 allowed:
-  data.series: {type: array, minItems: 1}
+  data.period: {enum: [month, week], applies: [own, ttc_subway]}
+  data.stock: {format: path}
+  data.previous: {format: path}
+  data.series: {type: array, minItems: 1, applies: [own, ttc_subway]}
   data.fleet: {type: [number, string], exclusiveMinimum: 0, format: path}
   data.unrecorded: {type: array}
   data.simulate.gates: {minimum: 1, maximum: 1000000}
@@ -75,7 +84,8 @@ allowed:
   model.optimiser: {enum: [adam, rmsprop, sgd]}
   model.learning_rate: {exclusiveMinimum: 0}
   model.batch_size: {minimum: 1}
-  model.epochs: {minimum: 1}
+  model.epochs: {type: integer, minimum: 1}
+  model.max_epochs: {minimum: 1}
   model.recommended.level_gains: {minItems: 1, items: {type: number, minimum: 0, maximum: 1}}
   model.recommended.trend_gains: {minItems: 1, items: {type: number, minimum: 0, maximum: 1}}
   model.recommended.sharpness: {minimum: 0}
@@ -87,6 +97,7 @@ allowed:
   evaluation.lead: {format: text}
   evaluation.trials: {minimum: 1}
   evaluation.months_ahead: {minimum: 1, maximum: 120}
+  evaluation.lead_time: {minimum: 0, maximum: 260}
   evaluation.service_level: {exclusiveMinimum: 0, exclusiveMaximum: 1}
 
 paper:                      # for the index of results

@@ -1,63 +1,54 @@
 """How many failures next month? The paper's CNN+LSTM, its peers, and an average of smoothers."""
 
-from typing import Any
+from functools import partial
 
-from railfault.forecast.data import example, load
-from railfault.forecast.data.forecaster import TooShort
+from railfault import studies
+from railfault.forecast.data.forecaster import Forecaster, TooShort
 from railfault.forecast.data.simulator import simulate, simulate_log
-from railfault.forecast.evaluation.backtest import backtest, by_month, coverage, error_by_horizon, relative_mae
-from railfault.forecast.evaluation.protocol import (
-    PRINTED,
-    accuracy,
-    environment,
-    random_split,
-    seed_trials,
-    window_table,
+from railfault.forecast.evaluation.backtest import (
+    backtest,
+    by_month,
+    coverage,
+    error_by_horizon,
+    relative_mae,
+    stock_backtest,
 )
-from railfault.forecast.paper.network import CnnLstm, windows
-from railfault.forecast.peers import Arima, Ets, LastValue, Mean
+from railfault.forecast.evaluation.protocol import accuracy
+from railfault.forecast.paper import CnnLstm, windows
+from railfault.forecast.peers import Arima, Ets, LastValue, Mean, SafetyStock, Theta
 from railfault.forecast.reader import read, read_failures
-from railfault.forecast.reader.monthly import Failures
+from railfault.forecast.reader.periods import Failures
 from railfault.forecast.recommended import SmootherAverage
-from railfault.forecast.worklist import CHINESE, plan
 
 __all__ = [
-    "CHINESE",
-    "PRINTED",
     "Arima",
     "CnnLstm",
     "Ets",
     "Failures",
+    "Forecaster",
     "LastValue",
     "Mean",
+    "SafetyStock",
     "SmootherAverage",
+    "Theta",
     "TooShort",
     "accuracy",
     "backtest",
     "by_month",
     "coverage",
-    "environment",
     "error_by_horizon",
-    "example",
     "load",
     "paper_model",
-    "plan",
-    "random_split",
     "read",
     "read_failures",
     "recommended_model",
     "relative_mae",
-    "seed_trials",
     "simulate",
     "simulate_log",
-    "window_table",
+    "stock_backtest",
     "windows",
-]  # fmt: skip
+]
 
-
-def paper_model(**params: Any) -> CnnLstm:
-    return CnnLstm(**params)
-
-
-def recommended_model(**params: Any) -> SmootherAverage:
-    return SmootherAverage(**params)
+load = partial(studies.load, "forecast")
+paper_model = CnnLstm
+recommended_model = SmootherAverage

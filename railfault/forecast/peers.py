@@ -1,36 +1,68 @@
-"""The naive answers, the paper's ARIMA, and exponential smoothing off the shelf."""
+"""The naive answers, the paper's ARIMA, and exponential smoothing and Theta off the shelf."""
 
 import itertools
 import warnings
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
-from railfault.forecast.data.forecaster import Forecaster
+from railfault.forecast.data.forecaster import Forecaster, check_level
+from railfault.forecast.reader.periods import per_year
 
 
 class LastValue(Forecaster):
-    """Every month to come is like the last one recorded."""
+    """Every period to come is like the last one recorded."""
 
     def _predict(self, values: np.ndarray, horizon: int) -> np.ndarray:
         return np.tile(self.counts_.ffill().iloc[-1].fillna(0), (horizon, 1))
 
 
 class Mean(Forecaster):
-    """Every month to come is the mean so far."""
+    """Every period to come is the mean so far."""
 
     def _predict(self, values: np.ndarray, horizon: int) -> np.ndarray:
         return np.tile(values.mean(axis=0), (horizon, 1))
 
 
-class _ChosenByAicc(Forecaster):
+class _Normal(Forecaster):
+    """A forecaster whose errors are taken to be normal."""
+
+    def _moments(self, values: np.ndarray, horizon: int) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the standard deviation, each periods ahead × series."""
+        raise NotImplementedError
+
+    def _predict(self, values: np.ndarray, horizon: int) -> np.ndarray:
+        return self._moments(values, horizon)[0]
+
+    def predict_interval(self, horizon: int = 12, level: float = 0.8) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The low and high ends of the range that holds a period's count with probability `level`."""
+        mean, deviation = self._moments(self._filled, horizon)
+        half = ndtri((1 + check_level(level)) / 2) * deviation
+        return self._frame(mean - half), self._frame(mean + half)
+
+
+class SafetyStock(_Normal):
+    """The storekeeper's rule: last year's mean demand, plus a safety stock of z·σ·√periods."""
+
+    def _moments(self, values: np.ndarray, horizon: int) -> tuple[np.ndarray, np.ndarray]:
+        year = values[-per_year(self.counts_) :]
+        deviation = year.std(axis=0, ddof=1 if len(year) > 1 else 0)
+        return np.tile(year.mean(axis=0), (horizon, 1)), np.tile(deviation, (horizon, 1))
+
+    def spares(self, months: int = 3, service_level: float = 0.95) -> pd.Series:
+        """The stock for the next `months` (or weeks)."""
+        mean, deviation = self._moments(self._filled, 1)
+        stock = months * mean[0] + ndtri(check_level(service_level)) * deviation[0] * np.sqrt(months)
+        return pd.Series(np.ceil(stock.clip(0)), self.counts_.columns, name="spares").astype(int)
+
+
+class _ChosenByAicc(_Normal):
     """For each series, the statsmodels model with the least AICc. Standardising keeps units out of the fit."""
 
-    @property
-    def months_needed(self) -> int:
-        return 12
+    periods_needed = 12
 
     def _forms(self, z: np.ndarray) -> Iterator[Any]:
         raise NotImplementedError
@@ -42,15 +74,18 @@ class _ChosenByAicc(Forecaster):
         raise NotImplementedError
 
     def _fit(self, values: np.ndarray) -> None:
-        self.centre_, self.scale_ = values.mean(axis=0), values.std(axis=0)
+        self.centre_ = values.mean(axis=0)
+        self.scale_ = values.std(axis=0)
         self.chosen_ = [
-            self._choose((y - m) / s) if s > 1e-9 * m else None for y, m, s in zip(values.T, self.centre_, self.scale_)
+            self._choose((y - centre) / scale) if scale > 1e-9 * centre else None
+            for y, centre, scale in zip(values.T, self.centre_, self.scale_)
         ]
 
     def _choose(self, z: np.ndarray) -> tuple[Any, np.ndarray] | None:
         import statsmodels.tools.sm_exceptions  # noqa: F401  its import turns warnings on, so it comes first
 
-        best, least = None, np.inf
+        best = None
+        least = np.inf
         with warnings.catch_warnings(action="ignore"):
             for form in self._forms(z):
                 try:
@@ -58,21 +93,34 @@ class _ChosenByAicc(Forecaster):
                 except np.linalg.LinAlgError:
                     continue
                 if fitted.aicc < least:
-                    best, least = (form, np.asarray(fitted.params)), fitted.aicc
+                    best = form, np.asarray(fitted.params)
+                    least = fitted.aicc
         return best
 
-    def _predict(self, values: np.ndarray, horizon: int) -> np.ndarray:
-        forecasts = np.tile(values[-1], (horizon, 1))  # for a series that was constant
+    def _moments(self, values: np.ndarray, horizon: int) -> tuple[np.ndarray, np.ndarray]:
+        mean = np.tile(values[-1], (horizon, 1))  # for a series that was constant
+        deviation = np.zeros_like(mean)
         with warnings.catch_warnings(action="ignore"):
             for i, (chosen, centre, scale) in enumerate(zip(self.chosen_, self.centre_, self.scale_)):
                 if chosen:
-                    model = self._model((values[:, i] - centre) / scale, chosen[0])
-                    forecasts[:, i] = centre + scale * np.asarray(model.smooth(chosen[1]).forecast(horizon))
-        return forecasts
+                    form, params = chosen
+                    smoothed = self._model((values[:, i] - centre) / scale, form).smooth(params)
+                    ahead = smoothed.get_prediction(len(values), len(values) + horizon - 1)
+                    mean[:, i] = centre + scale * np.asarray(ahead.predicted_mean)
+                    deviation[:, i] = scale * np.sqrt(np.asarray(ahead.var_pred_mean))
+        return mean, deviation
 
 
 class Arima(_ChosenByAicc):
-    """ARIMA(p, d, q) with a mean or a drift: d is 0 or 1 by the KPSS test, and p + q ≤ `max_order` by AICc."""
+    """ARIMA(p, d, q) with a mean or a drift: d is 0 or 1 by the KPSS test, and p and q are chosen by AICc.
+
+    Parameters
+    ----------
+    max_order : int
+        The most that p + q may be.
+    """
+
+    slow = True
 
     def __init__(self, max_order: int = 2) -> None:
         self.max_order = max_order
@@ -94,10 +142,10 @@ class Arima(_ChosenByAicc):
 
 
 class Ets(_ChosenByAicc):
-    """Additive exponential smoothing: a level, with or without a damped trend and a yearly season."""
+    """Additive exponential smoothing: a level, with or without a damped trend and, for months, a yearly season."""
 
     def _forms(self, z: np.ndarray) -> Iterator[Any]:
-        return itertools.product([None, "add"], [None, "add"] if len(z) >= 36 else [None])
+        return itertools.product([None, "add"], [None, "add"] if _may_be_seasonal(self.counts_) else [None])
 
     def _model(self, z: np.ndarray, form: Any) -> Any:
         from statsmodels.tsa.exponential_smoothing.ets import ETSModel
@@ -107,3 +155,32 @@ class Ets(_ChosenByAicc):
 
     def _estimate(self, model: Any) -> Any:
         return model.fit(disp=False)
+
+
+class Theta(Forecaster):
+    """statsmodels' Theta method: simple smoothing that drifts at half the slope, after a test for a yearly season."""
+
+    periods_needed = 12
+
+    def update(self, counts: pd.DataFrame, fields: pd.DataFrame | None = None) -> Self:
+        """The same as `fit`: statsmodels cannot move a fitted Theta model on."""
+        from statsmodels.tsa.forecasting.theta import ThetaModel
+
+        values = super().update(counts)._filled
+        seasonal = _may_be_seasonal(self.counts_)
+        with warnings.catch_warnings(action="ignore"):
+            self.fitted_ = {
+                i: ThetaModel(values[:, i], period=12, deseasonalize=seasonal).fit()
+                for i in np.flatnonzero(np.ptp(values, axis=0))
+            }
+        return self
+
+    def _predict(self, values: np.ndarray, horizon: int) -> np.ndarray:
+        forecasts = np.tile(values[-1], (horizon, 1))  # for a series that was constant
+        for i, fitted in self.fitted_.items():
+            forecasts[:, i] = fitted.forecast(horizon)
+        return forecasts
+
+
+def _may_be_seasonal(counts: pd.DataFrame) -> bool:
+    return per_year(counts) == 12 and len(counts) >= 36

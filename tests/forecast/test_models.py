@@ -5,14 +5,17 @@ from scipy import stats
 from statsmodels.tsa.holtwinters import SimpleExpSmoothing
 
 from railfault import InputError, forecast, settings
-from railfault.forecast import backtest, by_month, recommended_model, relative_mae
+from railfault.comparison import HOLDS, UNCLEAR, Comparison
+from railfault.forecast import backtest, by_month, evaluation, recommended_model, relative_mae
+from railfault.forecast.evaluation.backtest import interval_score
 
 
 def monthly(values):
     return pd.DataFrame(np.asarray(values, float), pd.period_range("2015-01", periods=len(values), freq="M"))
 
 
-MODELS = [recommended_model(), forecast.Arima(), forecast.Ets(), forecast.Mean(), forecast.paper_model(epochs=50)]
+MODELS = [recommended_model(), forecast.Arima(), forecast.Ets(), forecast.Theta(), forecast.SafetyStock()]
+MODELS += [forecast.paper_model(epochs=50)]
 AWKWARD = {
     "constant": ([7] * 40, 6.99, 7.01),
     "all zero": ([0] * 40, 0, 1e-6),
@@ -43,12 +46,13 @@ def test_bad_counts_are_refused(counts):
         recommended_model().fit(counts)
 
 
-def test_one_smoother_is_statsmodels_on_roots():
+def test_one_smoother_is_statsmodels_and_theta_on_roots():
     y = np.random.default_rng(0).poisson(20, 30)
     ours = recommended_model(level_gains=[0.5], trend_gains=[0], seasonal=False).fit(monthly(y)).predict(1)
     z = np.sqrt(y + 3 / 8)
-    theirs = SimpleExpSmoothing(z, "known", z[0]).fit(0.5, optimized=False).forecast(1) ** 2 - 3 / 8
-    np.testing.assert_allclose(ours[0], theirs)
+    level = SimpleExpSmoothing(z, "known", z[0]).fit(0.5, optimized=False).forecast(1)
+    theta = level + stats.linregress(np.arange(30), z).slope / 2 / 0.5  # Hyndman and Billah's form of Theta
+    np.testing.assert_allclose(ours[0], ((level + theta) / 2) ** 2 - 3 / 8)
 
 
 def test_intervals_and_spares_keep_their_promise_on_poisson_counts():
@@ -71,7 +75,7 @@ def test_a_real_season_is_used_and_noise_is_not_taken_for_one():
     assert flat.std().mean() < 0.5
 
 
-@pytest.mark.parametrize("model", [recommended_model(), forecast.Mean(), forecast.paper_model(epochs=2)])
+@pytest.mark.parametrize("model", [recommended_model(), forecast.Mean(), forecast.paper_model(max_epochs=3)])
 def test_a_backtest_never_sees_the_months_that_it_forecasts(model):
     counts = monthly(np.random.default_rng(3).poisson(9, (30, 2)))
     changed = counts.copy()
@@ -91,6 +95,59 @@ def test_the_error_by_hand():
     np.testing.assert_allclose(forecast.accuracy([1, 2, 3], [1, 2, 5]), [np.sqrt(4 / 3), 2 / 3, -1])
 
 
+def test_the_interval_score_and_the_safety_stock_by_hand():
+    scores = interval_score(np.array([5, 1, 9]), np.full(3, 2), np.full(3, 6), 0.8)
+    np.testing.assert_allclose(scores, [4, 14, 34])
+    counts = monthly([100] * 6 + [8, 12] * 6)  # mean 10 and standard deviation 2.089 over the last year
+    assert forecast.SafetyStock().fit(counts).spares(4, 0.95)[0] == 47  # 40 + 1.645 × 2.089 × 2, rounded up
+
+
+def test_the_stock_backtest_meets_the_demand_of_the_lead_time_and_a_quarter():
+    record = forecast.stock_backtest(forecast.SafetyStock(), monthly([2] * 16 + [3, 3, 3, 3]), lead_time=1)
+    assert record.origin.astype(str).tolist() == ["2015-10", "2016-01", "2016-04"]
+    assert record[["stock", "demand"]].values.tolist() == [[8, 8], [8, 9], [8, 12]]
+
+
+def task_of(counts, **given):
+    return evaluation.task(forecast.Failures(counts), settings.resolve("forecast", evaluation=given).evaluation)
+
+
+def test_the_task_scores_as_the_backtest_does_and_validation_stops_before_the_test():
+    counts = monthly(np.random.default_rng(4).poisson([20, 9], (36, 2)))
+    task = task_of(counts)
+    results = backtest(forecast.Mean(), counts, 12)
+    assert task.score(forecast.Mean()) == relative_mae(by_month(results, ["actual", "last"]), by_month(results))
+    assert task_of(counts, part="validation").data.index[-1] < counts.index[task.tested[0]]
+    totals = np.array([counts[t : t + 3].sum() for t in range(24, 34)])
+    ours = np.abs(totals - [3 * counts[:t].mean() for t in range(24, 34)]).sum(axis=0)
+    naive = np.abs(totals - 3 * counts[23:33].to_numpy()).sum(axis=0)
+    assert task.details(task.fit_all(forecast.Mean()))["quarter's total"] == pytest.approx(stats.gmean(ours / naive))
+
+
+class Noisy(forecast.Mean):
+    """The true mean, with an error of its own."""
+
+    def __init__(self, error, stream):
+        self.error = error
+        self.stream = stream
+
+    def predict(self, horizon=12):
+        rng = np.random.default_rng([self.stream, len(self.counts_)])
+        return 30 + rng.normal(0, self.error, (horizon, self.counts_.shape[1]))
+
+
+def test_equal_models_are_seldom_told_apart_and_a_large_gap_is_found():
+    verdicts = []
+    for seed in range(20):
+        comparison = Comparison(task_of(monthly(np.random.default_rng(seed).poisson(30, (60, 3)))))
+        comparison.add("one", Noisy(3, 2 * seed))
+        comparison.add("its equal", Noisy(3, 2 * seed + 1))
+        verdicts.append(comparison.compare("one", "its equal").verdict)
+    assert verdicts.count(UNCLEAR) >= 17
+    comparison.add("poor", Noisy(15, 99))
+    assert comparison.compare("one", "poor").verdict == HOLDS
+
+
 def test_the_simulator_follows_its_law():
     ageless = forecast.simulate(gates=6000, shape=1.0).failures / 6000
     assert ageless.mean() == pytest.approx(1 / 60, rel=0.1)
@@ -103,7 +160,7 @@ def test_the_toronto_log_has_its_published_shape(public_data):
     from railfault.tables import Ledger
 
     ledger = Ledger()
-    counts = forecast.load(settings.resolve("forecast", data={"name": "ttc_subway"}).data, ledger=ledger).counts
+    counts = forecast.load("ttc_subway", ledger=ledger).counts
     assert counts.shape == (84, 15)
     assert ledger.sources[["rows used", "rows left out"]].sum(axis=None) == 140_422
     assert (ledger.left_out.reason == "a repeat of an earlier row").sum() == 174

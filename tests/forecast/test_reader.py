@@ -66,22 +66,13 @@ def test_the_fleet_as_a_number_a_column_or_a_file(read, tmp_path):
     assert read("month,故障率\n2017-01,5%\n2017-02,10%\n", fleet=200).counts.failures.tolist() == [10, 20]
 
 
-def test_rates_without_a_fleet_get_no_spares(read):
-    failures = read("month,rate\n2017-01,0.05\n2017-02,0.06\n2017-03,0.04\n")
-    model = forecast.recommended_model().fit(failures.counts)
-    plan = forecast.plan(failures, model.predict(2), model)
-    assert "spares_next_quarter" not in plan
-    assert plan.rate.between(0.04, 0.06).all()
-    assert plan.high_95.max() < 0.2
-
-
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("month,failures\n2017-01,1\n2017-02,-2\n", "row 3, column failures: '-2' is negative"),
         ("month;failures\n2017-01;980\n2017-02;1.275\n", "row 3.*decimal or thousands"),
         ("when,gate\nx,1\n", "data.columns.date="),
-        (log([*pd.date_range("2017-01-01", periods=60), pd.Timestamp("2071-01-05")]), "row 62.*years from"),
+        ("month,failures\n2017-01,1\n2017-04,2\n2017-07,2\n2017-10,3\n2018-01,2\n", "every 3 months"),
     ],
 )
 def test_bad_files_name_the_cause(read, text, message):
@@ -139,3 +130,92 @@ def test_a_month_without_a_year_and_a_fleet_file_say_what_to_write(read, tmp_pat
 
 def test_full_width_counts(read):
     assert read("month,failures\n2017-01,１２\n2017-02,３\n").counts.failures.tolist() == [12, 3]
+
+
+def table(header, *columns):
+    return header + "\n" + "".join(",".join(map(str, row)) + "\n" for row in zip(*columns))
+
+
+MONTHS = pd.period_range("2022-01", periods=24, freq="M")
+MONDAYS = pd.date_range("2024-01-01", periods=52, freq="7D")
+
+
+def test_a_series_without_a_row_had_no_failure(read):
+    text = table("month,part,failures", [*MONTHS, *MONTHS[[2, 9]]], ["door"] * 24 + ["gearbox"] * 2, [9] * 24 + [1, 1])
+    assert read(text).counts.gearbox.tolist() == [float(i in (2, 9)) for i in range(24)]
+
+
+def test_an_empty_cell_is_zero_only_for_a_rare_part_whose_zeros_are_never_written(read):
+    counts = read(
+        "month,busy,rare,careful\n2017-01,40,1,0\n2017-02,,,\n2017-03,,,1\n2017-04,41,2,\n2017-05,39,,0\n"
+    ).counts
+    np.testing.assert_array_equal(counts.busy, [40, np.nan, np.nan, 41, 39])
+    np.testing.assert_array_equal(counts.rare, [1, np.nan, 0, 2, 0])
+    np.testing.assert_array_equal(counts.careful, [0, np.nan, 1, np.nan, 0])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table("date,failures", MONDAYS.date, [14] * 52),
+        table("date,door", MONDAYS.date, [14] * 52),
+        table("date,failures", MONDAYS.date[::2], [28] * 26),
+        table("week ending,failures", (MONDAYS + pd.Timedelta(days=6)).date, [14] * 52),
+        table("week,failures", [f"2024-W{week:02}" for week in range(1, 53)], [14] * 52),
+        table("年份,周次,故障次数", [2024] * 52, [f"第{week}周" for week in range(1, 53)], [14] * 52),
+        table("date,ticket", MONDAYS.date.repeat(14), [f"T{i}" for i in range(14 * 52)]),
+        "part," + ",".join(map(str, MONDAYS.date)) + "\ndoor" + ",14" * 52 + "\n",
+    ],
+    ids=["count", "named column", "fortnights", "week ending", "ISO weeks", "Chinese weeks", "log", "weeks across"],
+)
+def test_two_failures_a_day_by_the_week_are_two_a_day_by_the_month(read, text):
+    counts = read(text).counts.iloc[:, 0]
+    assert counts.tolist() == (2 * pd.period_range("2024-01", "2024-12", freq="M").days_in_month).tolist()
+    assert read(text, period="week").counts.iloc[:, 0].tolist() == [14] * 52
+
+
+def test_a_log_by_week_leaves_out_its_part_weeks_and_months_cannot_be_cut(read):
+    counts = read(log(pd.date_range("2024-01-04", "2024-01-30")), period="week").counts.failures
+    assert counts.to_dict() == {pd.Period(f"2024-01-{day}", "W"): 7 for day in ("08", "15", "22")}
+    with pytest.raises(InputError, match="cannot be cut into weeks"):
+        read(table("month,failures", MONTHS, range(24)), period="week")
+
+
+def test_a_table_by_day_is_added_up(read):
+    days = pd.date_range("2024-01-01", "2024-02-29").date
+    failures = read(table("date,door,reader", days, [2] * 60, [1] * 60))
+    assert failures.counts.to_dict("list") == {"door": [62, 58], "reader": [31, 29]}
+    assert "door, reader" in failures.counted
+
+
+@pytest.mark.parametrize("stray", ["2071-01-05", "2007-01-05", "2017-09-05"])
+def test_a_stray_date_is_named_and_left_out(read, stray):
+    ledger = Ledger()
+    counts = read(log([*pd.date_range("2017-01-01", "2017-03-31"), pd.Timestamp(stray)]), ledger=ledger).counts
+    assert counts.failures.tolist() == [31, 28, 31]
+    assert "row 92" in ledger.warnings[0]
+
+
+@pytest.mark.parametrize("row", [0, 11, 23])
+def test_a_count_or_a_fleet_far_off_the_scale_is_named_and_left_out(read, row):
+    typo = np.where(np.arange(24) == row, 100, 1)
+    ledger = Ledger()
+    failures = read(table("month,failures,fleet", MONTHS, 15 * typo, 200 * typo), ledger=ledger)
+    np.testing.assert_array_equal(failures.counts.failures, np.where(typo == 1, 15, np.nan))
+    assert (failures.fleet.failures == 200).all()
+    assert [f"row {row + 2}," in warning for warning in ledger.warnings] == [True, True]
+
+
+def test_a_month_typed_twice_is_named_and_the_table_is_still_a_table(read):
+    ledger = Ledger()
+    counts = read(
+        table("month,door,reader", [*MONTHS[:9], *MONTHS[[10]], *MONTHS[10:]], range(24), [7] * 24), ledger=ledger
+    ).counts
+    assert list(counts) == ["door", "reader"]
+    assert "row 11" in ledger.warnings[0]
+
+
+def test_wide_and_long_tables_agree(read):
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(5, (24, 200)), MONTHS.rename("month")).add_prefix("part ")
+    long = counts.rename_axis(columns="part").stack().rename("failures")
+    assert read(counts.to_csv()).counts.equals(read(long.to_csv()).counts)

@@ -7,67 +7,84 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from railfault import InputError
+from railfault.comparison import Unsuited
+from railfault.forecast.reader.periods import FREQUENCIES, period_range
+from railfault.language import tr
 
 
-class TooShort(InputError):
-    """A series has fewer months than a model needs."""
+class TooShort(Unsuited):
+    """A series has fewer periods than a model needs."""
 
 
 def as_counts(counts: Any) -> pd.DataFrame:
-    """A float frame with a row for every month from the first to the last."""
+    """A float frame with a row for every month, or week, from the first to the last."""
     counts = pd.DataFrame(counts).astype(float)
     if isinstance(counts.index, pd.DatetimeIndex):
         counts = counts.to_period("M")
-    if (
-        counts.empty
-        or not isinstance(counts.index, pd.PeriodIndex)
-        or counts.index.freqstr != "M"
-        or not counts.index.is_unique
-    ):
-        raise InputError("Counts need a monthly PeriodIndex with each month once, and a column per series.")
-    if ((counts < 0) | np.isinf(counts)).any(axis=None):
+    periods = counts.index
+    if counts.empty or getattr(periods, "freqstr", None) not in FREQUENCIES.values() or not periods.is_unique:
+        raise InputError("Counts need a monthly or weekly PeriodIndex with each period once, and a column per series.")
+    values = counts.to_numpy()
+    if ((values < 0) | np.isinf(values)).any():
         raise InputError("Counts must be finite and not negative.")
-    return counts.reindex(pd.period_range(counts.index.min(), counts.index.max(), name="month"))
+    return counts.reindex(period_range(periods))
+
+
+def check_horizon(horizon: int) -> int:
+    if horizon < 1:
+        raise InputError("The horizon must be at least one period.")
+    return horizon
+
+
+def check_level(level: float) -> float:
+    if not 0 < level < 1:
+        raise InputError(f"A level is a probability such as 0.8, not {level}.")
+    return level
 
 
 class Forecaster(BaseEstimator):
-    """`fit` learns from the months given. `update` moves on to later months without learning again.
+    """`fit` learns from the periods given. `update` moves on to later periods without learning again.
 
-    Subclasses get months × series arrays, in which an unrecorded month holds the training mean, as in the paper.
+    Subclasses get periods × series arrays, in which an unrecorded period holds the training mean, as in the paper.
     """
 
-    @property
-    def months_needed(self) -> int:
-        return 1
+    periods_needed = 1
+    slow = False  # a slow model is refitted only at every `evaluation.refit_every`-th origin
 
     def fit(self, counts: pd.DataFrame, fields: pd.DataFrame | None = None) -> Self:
-        """`fields` are monthly means of the record fields, for the models that can use them."""
+        """Learn from `counts`, periods × series. `fields` are means of the record fields, for models that use them."""
         counts = as_counts(counts)
-        if len(counts) < self.months_needed:
-            raise TooShort(f"needs {self.months_needed} months to learn from, and has {len(counts)}")
+        if len(counts) < self.periods_needed:
+            message = tr("The model needs {needed} months or weeks to learn from, and has {found}.")
+            raise TooShort(message.format(needed=self.periods_needed, found=len(counts)))
         self.mean_ = counts.mean().fillna(0)
         self.update(counts, fields)
         self._fit(self._filled)
         return self
 
     def update(self, counts: pd.DataFrame, fields: pd.DataFrame | None = None) -> Self:
-        self.counts_, self.fields_ = as_counts(counts), fields
+        self.counts_ = as_counts(counts)
+        self.fields_ = fields
         return self
 
     def predict(self, horizon: int = 12) -> pd.DataFrame:
-        """The next `horizon` months of each series."""
-        if horizon < 1:
-            raise InputError("The horizon must be at least one month.")
-        return self._frame(self._predict(self._filled, horizon))
+        """The next `horizon` periods of each series."""
+        return self._frame(self._predict(self._filled, check_horizon(horizon)))
+
+    def tuned_params(self) -> dict[str, Any]:
+        """What the fit chose on validation. A backtest keeps it for the later fits."""
+        return {}
 
     @property
     def _filled(self) -> np.ndarray:
         values = self.counts_.to_numpy()
         return np.where(np.isnan(values), self.mean_.to_numpy(), values)
 
+    def _coming(self, horizon: int) -> pd.PeriodIndex:
+        return pd.period_range(self.counts_.index[-1] + 1, periods=horizon, name=self.counts_.index.name)
+
     def _frame(self, values: np.ndarray) -> pd.DataFrame:
-        months = pd.period_range(self.counts_.index[-1] + 1, periods=len(values), name="month")
-        return pd.DataFrame(np.maximum(values, 0), months, self.counts_.columns)
+        return pd.DataFrame(np.maximum(values, 0), self._coming(len(values)), self.counts_.columns)
 
     def _fit(self, values: np.ndarray) -> None:
         """Nothing to learn, by default."""

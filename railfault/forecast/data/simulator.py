@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from railfault.forecast.reader.monthly import count_monthly
+from railfault.forecast.reader.periods import count_log
 
 _CAUSES = {"电机磨损": "扇门动作迟缓", "线缆松动": "扇门无响应", "门体偏移": "扇门刮擦", "轴承老化": "运行异响"}
 
@@ -18,7 +18,10 @@ def simulate_log(
     takes the share `repair` off the age (Kijima's second model). Current, gap and noise rise with age.
     """
     rng = np.random.default_rng(seed)
-    age, frailty, load, rows = rng.uniform(0, 6, gates), rng.gamma(4, 1 / 4, gates), 0.0, []
+    age = rng.uniform(0, 6, gates)
+    frailty = rng.gamma(4, 1 / 4, gates)
+    load = 0.0
+    rows = []
     for month in pd.period_range("2014-03", periods=months, freq="M"):
         load = 0.5 * load + rng.normal(0, 0.12)
         hazard = frailty * np.exp(load) * 0.5 * (((age + 1) / 30) ** shape - (age / 30) ** shape)
@@ -31,7 +34,8 @@ def simulate_log(
         )
         age = (age + 1) * (1 - repair) ** np.bincount(failed, minlength=gates)
     log = pd.concat(rows).sort_values("date", ignore_index=True, kind="stable")
-    wear, cause = log.pop("age"), pd.Series(rng.choice(list(_CAUSES), len(log)))
+    wear = log.pop("age")
+    cause = pd.Series(rng.choice(list(_CAUSES), len(log)))
     log = log.assign(station=log.gate // 12 + 1, cause=cause, symptom=cause.map(_CAUSES))
     log = log.assign(cable_secure=cause != "线缆松动", mechanism_normal=cause == "线缆松动")
     for name, (new, per_month, spread) in {
@@ -48,6 +52,22 @@ def simulate_log(
 def simulate(
     seed: int = 0, gates: int = 237, months: int = 70, shape: float = 2.0, repair: float = 0.1
 ) -> pd.DataFrame:
-    """Monthly counts of the simulated failures, as `read` would return them."""
-    counts = count_monthly(simulate_log(seed, gates, months, shape, repair).drop_duplicates(), unrecorded=[])
+    """Monthly counts of the failures of `simulate_log`, as `read` would return them.
+
+    Parameters
+    ----------
+    seed : int
+    gates : int
+        The size of the fleet.
+    months : int
+    shape : float
+        Of the Weibull law. Above 1 the gates wear out.
+    repair : float
+        The share of its age that a repair takes off a gate.
+    """
+    return monthly_counts(simulate_log(seed, gates, months, shape, repair), months)
+
+
+def monthly_counts(log: pd.DataFrame, months: int) -> pd.DataFrame:
+    counts = count_log(log.drop_duplicates(), find_unrecorded=False)
     return counts.reindex(pd.period_range("2014-03", periods=months, freq="M", name="month"), fill_value=0)

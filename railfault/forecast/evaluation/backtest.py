@@ -1,6 +1,6 @@
 """Forecasts made as they would have been at the time, and their scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,60 @@ import pandas as pd
 from sklearn.base import clone
 
 from railfault.forecast.data.forecaster import Forecaster, TooShort, as_counts
-from railfault.forecast.peers import LastValue
+from railfault.forecast.reader.periods import per_year, quarter
+
+_MOST_QUARTERS = 20  # in the backtest of the stock
+
+
+def rolling_fits(
+    model: Any, counts: pd.DataFrame, starts: Iterable[int], refit_every: int = 1, fields: pd.DataFrame | None = None
+) -> Iterator[Any]:
+    """For each of `starts`, the model knowing only the periods before it.
+
+    It is refitted at every `refit_every`-th, and in between the same object is moved on to the new periods.
+    """
+    ours = isinstance(model, Forecaster)
+    for i, start in enumerate(starts):
+        past = counts.iloc[:start]
+        known = [past, fields.loc[: past.index[-1]]] if ours and fields is not None else [past]
+        if i % refit_every == 0 or not hasattr(model, "update"):
+            fitted = clone(model, safe=False)
+            fitted.fit(*known)
+            if ours and (tuned := fitted.tuned_params()):
+                model = clone(model).set_params(**tuned)
+        else:
+            fitted.update(*known)
+        yield fitted
+
+
+def last_known(counts: pd.DataFrame) -> np.ndarray:
+    """For each period and series, the last value recorded before it."""
+    return counts.ffill().shift().fillna(0).to_numpy()
+
+
+def forecasts(
+    fitted: Iterable[Any], counts: pd.DataFrame, starts: Iterable[int], horizon: int, levels: Sequence[float] = ()
+) -> pd.DataFrame:
+    """The rows of `backtest`, from the models of `rolling_fits`."""
+    last = last_known(counts)
+    rows = []
+    for model, start in zip(fitted, starts):
+        actual = counts.iloc[start : start + horizon]
+        steps, width = actual.shape
+        columns = {
+            "month": actual.index.repeat(width),
+            "series": np.tile(counts.columns, steps),
+            "origin": counts.index[start - 1],
+            "horizon": np.arange(1, steps + 1).repeat(width),
+            "actual": np.ravel(actual),
+            "forecast": np.ravel(model.predict(steps)),
+            "last": np.tile(last[start], steps),
+        }
+        for level in levels:
+            low, high = model.predict_interval(steps, level)
+            columns |= {f"low_{100 * level:g}": np.ravel(low), f"high_{100 * level:g}": np.ravel(high)}
+        rows.append(pd.DataFrame(columns))
+    return pd.concat(rows, ignore_index=True)
 
 
 def backtest(
@@ -21,53 +74,64 @@ def backtest(
     levels: Sequence[float] = (),
     fields: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    """Forecast from each of the last `origins` months, knowing only the months before it.
+    """Forecast from each of the last `origins` periods, knowing only the periods before it.
 
-    A row per origin, month and series: `horizon`, `actual`, `forecast`, the `last` value known, and `low_80`, `high_80`
-    and so on for `levels`. The model is refitted at every `refit_every`-th origin, and in between sees the new months.
+    Parameters
+    ----------
+    model : estimator
+        With `fit(counts)` and `predict(horizon)`.
+    counts : DataFrame
+        Periods × series.
+    origins, horizon : int
+        The number of forecasts, and the periods ahead in each.
+    refit_every : int
+        The origins between refits. In between, a model with `update` sees the new periods.
+    levels : sequence of float
+        Of the intervals to ask for.
+    fields : DataFrame, optional
+        Means of the record fields.
+
+    Returns
+    -------
+    DataFrame
+        A row per `origin`, `month` (or week) and `series`: `horizon`, `actual`, `forecast`, the `last` value known, and
+        `low_80`, `high_80` and so on.
     """
     counts = as_counts(counts)
-    first, needed = len(counts) - origins, getattr(model, "months_needed", 1)
-    if first < needed:
-        raise TooShort(
-            f"needs {needed + origins} months ({needed} to learn from, {origins} to test on), and has {len(counts)}"
-        )
-    rows = []
-    for i, start in enumerate(range(first, len(counts))):
-        past, actual = counts.iloc[:start], counts.iloc[start : start + horizon]
-        known = [past] if fields is None or not isinstance(model, Forecaster) else [past, fields.loc[: past.index[-1]]]
-        if i % refit_every == 0 or not hasattr(model, "update"):
-            fitted = clone(model, safe=False)
-            fitted.fit(*known)
-        else:
-            fitted.update(*known)
-        steps, width = actual.shape
-        frames = {"actual": actual, "forecast": fitted.predict(steps), "last": LastValue().fit(past).predict(steps)}
-        for level in levels:
-            frames[f"low_{100 * level:g}"], frames[f"high_{100 * level:g}"] = fitted.predict_interval(steps, level)
-        keys = {"month": actual.index.repeat(width), "series": np.tile(counts.columns, steps)}
-        keys |= {"origin": past.index[-1], "horizon": np.arange(1, steps + 1).repeat(width)}
-        rows.append(pd.DataFrame(keys | {name: np.ravel(frame) for name, frame in frames.items()}))
-    return pd.concat(rows, ignore_index=True)
+    if origins >= len(counts):
+        raise TooShort(f"{origins} origins leave nothing of {len(counts)} periods to learn from.")
+    starts = range(len(counts) - origins, len(counts))
+    return forecasts(rolling_fits(model, counts, starts, refit_every, fields), counts, starts, horizon, levels)
 
 
 def by_month(results: pd.DataFrame, column: str | list[str] = "forecast") -> np.ndarray:
-    """A backtest's figures one month ahead, as months × series (× columns)."""
+    """A backtest's figures one period ahead, as periods × series (× columns)."""
     ahead = results[results.horizon == 1]
     values = ahead[column].to_numpy()
     return values.reshape(ahead.month.nunique(), -1, *values.shape[1:])
 
 
-def relative_mae(truth: np.ndarray, forecast: np.ndarray) -> float:
-    """MAE ÷ the last-value forecast's MAE, geometric mean over the series in which the last value ever erred.
+def relative_loss(truth: np.ndarray, loss: np.ndarray) -> float:
+    """Summed loss ÷ the last value's absolute error, geometric mean over the series in which the last value erred.
 
-    `truth` is months × series × (actual, last value). Unrecorded months are not scored.
+    `truth` is periods × series × (actual, last value), and `loss` periods × series. Unrecorded periods are not scored.
     """
-    actual, last = truth[..., 0], truth[..., 1]
-    ours, naive = np.nansum(np.abs(actual - forecast), axis=0), np.nansum(np.abs(actual - last), axis=0)
-    if np.isnan(forecast).any() or not naive.any():
+    ours = np.nansum(loss, axis=0)
+    naive = np.nansum(np.abs(truth[..., 0] - truth[..., 1]), axis=0)
+    if not naive.any():
         return np.nan
     return float(np.exp(np.log(np.maximum(ours[naive > 0] / naive[naive > 0], 1e-3)).mean()))
+
+
+def relative_mae(truth: np.ndarray, forecast: np.ndarray) -> float:
+    """MAE ÷ the last-value forecast's MAE, as in `relative_loss`."""
+    return np.nan if np.isnan(forecast).any() else relative_loss(truth, np.abs(truth[..., 0] - forecast))
+
+
+def interval_score(actual: np.ndarray, low: np.ndarray, high: np.ndarray, level: float) -> np.ndarray:
+    """Winkler's score: the interval's width, plus 2 ÷ (1 − level) times the distance by which it misses."""
+    miss = np.maximum(low - actual, 0) + np.maximum(actual - high, 0)
+    return high - low + 2 / (1 - level) * miss
 
 
 def error_by_horizon(results: pd.DataFrame) -> pd.Series:
@@ -80,6 +144,23 @@ def error_by_horizon(results: pd.DataFrame) -> pd.Series:
 
 def coverage(results: pd.DataFrame, level: float) -> pd.Series:
     """By horizon, the share of recorded outcomes inside the interval."""
-    results, percent = results.dropna(subset="actual"), f"{100 * level:g}"
-    inside = results.actual.between(results[f"low_{percent}"], results[f"high_{percent}"])
+    results = results.dropna(subset="actual")
+    inside = results.actual.between(results[f"low_{100 * level:g}"], results[f"high_{100 * level:g}"])
     return inside.groupby(results.horizon.rename("months ahead")).mean()
+
+
+def stock_backtest(model: Any, counts: pd.DataFrame, lead_time: int = 0, service_level: float = 0.95) -> pd.DataFrame:
+    """Stock up once a quarter by the model's `spares`, for the lead time and the quarter after it.
+
+    A row per `origin` and `series`, with the `stock` and the `demand` that it had to meet. The first year, or the first
+    half of a shorter history, is only learnt from. Stretches with an unrecorded period are left out.
+    """
+    cover = lead_time + quarter(counts)
+    first = max(min(per_year(counts), len(counts) // 2), 2)
+    starts = range(len(counts) - cover, first - 1, -quarter(counts))[:_MOST_QUARTERS][::-1]
+    rows = []
+    for fitted, start in zip(rolling_fits(model, counts, starts), starts):
+        demand = counts.to_numpy()[start : start + cover].sum(axis=0)
+        stock = fitted.spares(cover, service_level)
+        rows += [(counts.index[start - 1], *row) for row in zip(counts.columns, stock, demand)]
+    return pd.DataFrame(rows, columns=["origin", "series", "stock", "demand"]).dropna()

@@ -1,6 +1,8 @@
 """The paper's own protocol: one series, one fit, three scores."""
 
 import platform
+from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import distributions
 from typing import Any
 
@@ -8,9 +10,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from railfault.forecast.data.forecaster import TooShort
-from railfault.forecast.evaluation.backtest import backtest
-from railfault.forecast.paper.network import CnnLstm, WindowTooShort, windows
+from railfault.comparison import Comparison
+from railfault.forecast.evaluation.rolling import RollingOrigin
+from railfault.forecast.paper import CnnLstm, windows
 
 # Table 4 as the paper prints it.
 PRINTED = pd.DataFrame(
@@ -22,12 +24,17 @@ PRINTED = pd.DataFrame(
 
 def accuracy(actual: Any, forecast: Any) -> pd.Series:
     """The paper's three scores, over the recorded months."""
-    actual, forecast = pd.Series(np.asarray(actual)), pd.Series(np.asarray(forecast))
-    error, variance = actual - forecast, actual.var(ddof=0)
-    mse = (error**2).mean()
-    return pd.Series(
-        {"RMSE": np.sqrt(mse), "MAE": error.abs().mean(), "R²": 1 - mse / variance if variance > 0 else np.nan}
-    )
+    return pd.Series(_scores(np.asarray(actual, float).ravel(), np.asarray(forecast, float).ravel()))
+
+
+def _scores(actual: np.ndarray, forecast: np.ndarray) -> dict[str, float]:
+    recorded = np.isfinite(actual)
+    if not recorded.any():
+        return dict.fromkeys(PRINTED, np.nan)
+    error = (actual - forecast)[recorded]
+    mse = np.mean(error**2)
+    variance = actual[recorded].var()
+    return {"RMSE": np.sqrt(mse), "MAE": np.abs(error).mean(), "R²": 1 - mse / variance if variance > 1e-24 else np.nan}
 
 
 def environment() -> pd.DataFrame:
@@ -50,37 +57,47 @@ def window_table(rate: pd.Series, window: int, origins: int) -> pd.DataFrame:
     return table.iloc[window:].rename_axis("target month")
 
 
-def _seeded(model: Any, trials: int) -> list[Any]:
-    if not isinstance(model, CnnLstm):
-        return [model]
-    return [clone(model).set_params(random_state=(model.random_state or 0) + i) for i in range(trials)]
+@dataclass(eq=False)
+class OneFit(RollingOrigin):
+    """One series, one fit, and each test month forecast from the true months before it."""
+
+    error_name = "RMSE"
+
+    def error(self, truth: np.ndarray, predicted: np.ndarray) -> float:
+        return _score("RMSE", truth, predicted)
+
+    def details(self, fitted: list[Any]) -> dict[str, float]:
+        return {}
 
 
-def seed_trials(
-    model: Any, rate: pd.Series, origins: int, trials: int, fields: pd.DataFrame | None = None
-) -> pd.DataFrame:
-    """Fit once, then forecast each of the last `origins` months from the true months before it.
+def one_fit(task: RollingOrigin, rate: pd.Series) -> OneFit:
+    """The paper's protocol on `rate`, with the test months of `task`."""
+    return OneFit(rate.to_frame(), task.splits, fields=task.fields, refit_every=len(task.splits))
 
-    A column per seed, all NaN where the series or the window is too short for the model.
-    """
+
+def accuracy_table(comparison: Comparison) -> pd.DataFrame:
+    """Table 4 from a comparison on `one_fit`: each score's mean and standard deviation over the seeds."""
     columns = {}
-    for i, seeded in enumerate(_seeded(model, trials)):
-        try:
-            columns[i] = backtest(
-                seeded, rate.to_frame(), origins, refit_every=origins, fields=fields
-            ).forecast.to_numpy()
-        except (TooShort, WindowTooShort):
-            columns[i] = np.full(origins, np.nan)
-    return pd.DataFrame(columns, rate.index[-origins:])
+    for score in PRINTED:
+        scored = comparison.rescored(partial(_score, score), score)
+        by_seed = pd.DataFrame({name: scored.errors(name).observed for name in comparison.metrics})
+        columns |= {score: by_seed.mean(), f"{score} sd": by_seed.std()}
+    return pd.DataFrame(columns).rename_axis("model").join(PRINTED.add_prefix("printed "))
 
 
-def random_split(network: CnnLstm, rate: pd.Series, trials: int) -> pd.Series:
+def _score(name: str, truth: np.ndarray, predicted: np.ndarray) -> float:
+    return _scores(truth[..., 0], predicted)[name]
+
+
+def random_split(network: CnnLstm, rate: pd.Series, epochs: int, trials: int) -> pd.Series:
     """Mean R² of the network and of the last value, when a random 70% of the windows train and the rest test."""
-    scores = pd.DataFrame(np.nan, range(trials), ["CNN+LSTM", "last value"])
-    for i, seeded in enumerate(_seeded(network, trials if len(rate) >= network.window + 7 else 0)):
-        inputs, targets = windows(rate.fillna(rate.mean()), network.window)
-        train = np.random.default_rng(seeded.random_state).permutation(len(targets)) < 0.7 * len(targets)
-        fitted = seeded.fit_windows(inputs[train], targets[train])
+    inputs, targets = windows(rate.fillna(rate.mean()), network.window)
+    scores = []
+    for trial in range(trials):
+        seed = (network.random_state or 0) + trial
+        seeded = clone(network).set_params(random_state=seed)
+        train = np.random.default_rng(seed).permutation(len(targets)) < 0.7 * len(targets)
+        fitted = seeded.fit_windows(inputs[train], targets[train], epochs)
         forecasts = seeded.predict_windows(fitted, inputs[~train]), inputs[~train, -1, 0]
-        scores.loc[i] = [accuracy(targets[~train], forecast)["R²"] for forecast in forecasts]
-    return scores.mean()
+        scores.append([accuracy(targets[~train], forecast)["R²"] for forecast in forecasts])
+    return pd.DataFrame(scores, columns=["CNN+LSTM", "last value"]).mean()

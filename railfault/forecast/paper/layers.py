@@ -10,7 +10,8 @@ import numpy as np
 
 from railfault.training import tf
 
-_MOMENTUM, _EPSILON = 0.99, 1e-3  # of batch normalisation
+_MOMENTUM = 0.99  # of batch normalisation
+_EPSILON = 1e-3
 ACTIVATIONS = {"relu": tf.nn.relu, "tanh": tf.tanh, "sigmoid": tf.sigmoid}
 
 
@@ -31,19 +32,27 @@ class Architecture:
     dense_units: int = 32
 
     def initial(self, rng: np.random.Generator) -> tuple[dict[str, np.ndarray], list[np.ndarray]]:
-        """Named weights in layer order, and batch normalisation's moving mean and variance."""
+        """Named weights in layer order, and batch normalisation's state: its moving mean and variance, and their mass.
+
+        Keras starts the averages at 0 and 1 with full mass. After the hundred or so steps that 40 windows give, that
+        start would bias every forecast, so ours start with no mass.
+        """
 
         def glorot(inputs: int, outputs: int, taps: int = 1) -> np.ndarray:
             return rng.uniform(-1, 1, (taps * inputs, outputs)) * np.sqrt(6 / (taps * (inputs + outputs)))
 
-        weights, width, steps, units = {}, self.channels, self.window, self.lstm_units
+        weights = {}
+        width = self.channels
+        steps = self.window
+        units = self.lstm_units
         for i in range(1, self.depth + 1):
             weights[f"Conv1D {i}/kernel"] = glorot(width, self.filters, self.kernel_size)
             weights[f"Conv1D {i}/bias"] = np.zeros(self.filters)
             if i == 1:
                 weights["BatchNormalization/scale"] = np.ones(self.filters)
                 weights["BatchNormalization/shift"] = np.zeros(self.filters)
-            width, steps = self.filters, (steps - self.kernel_size) // self.stride + 1
+            width = self.filters
+            steps = (steps - self.kernel_size) // self.stride + 1
         for i in range(1, self.lstm_layers + 1):
             q, r = np.linalg.qr(rng.standard_normal((4 * units, units)))
             weights[f"LSTM {i}/kernel"] = glorot(width, 4 * units)
@@ -51,8 +60,9 @@ class Architecture:
             weights[f"LSTM {i}/bias"] = np.repeat([0.0, 1.0, 0.0, 0.0], units)  # the forget gate starts open
             width = units
         for i, (inputs, outputs) in enumerate([(steps * width, self.dense_units), (self.dense_units, 1)], 1):
-            weights[f"Dense {i}/kernel"], weights[f"Dense {i}/bias"] = glorot(inputs, outputs), np.zeros(outputs)
-        return weights, [np.zeros(self.filters), np.zeros(self.filters)] if self.depth else []
+            weights[f"Dense {i}/kernel"] = glorot(inputs, outputs)
+            weights[f"Dense {i}/bias"] = np.zeros(outputs)
+        return weights, [np.zeros(self.filters), np.zeros(self.filters), np.zeros(())] if self.depth else []
 
     def forward(self, weights: list[Any], state: list[Any], x: Any, seed: Any = None) -> tuple[Any, list[Any]]:
         """One output per window of `x` (windows × months × channels). A `seed` means that this is a training step."""
@@ -71,13 +81,6 @@ class Architecture:
             x = tf.nn.bias_add(x @ kernel, bias)
         return tf.reshape(x, [-1]), state
 
-    def settled(self, state: list[np.ndarray], steps: int) -> list[np.ndarray]:
-        """The moving averages without the share of their starting value.
-
-        Keras leaves that share in. After the few hundred steps that 40 windows give, it would bias every forecast.
-        """
-        return [average / np.float32(1 - _MOMENTUM**steps) for average in state]
-
     def predict(self, weights: list[np.ndarray], state: list[np.ndarray], x: np.ndarray) -> np.ndarray:
         return _traced(self)(weights, state, x.astype(np.float32)).numpy()
 
@@ -95,7 +98,8 @@ class Architecture:
     def _normalise(self, x: Any, state: list[Any], seed: Any, scale: Any, shift: Any) -> tuple[Any, list[Any]]:
         """Dropout, then batch normalisation."""
         if seed is None:
-            return tf.nn.batch_normalization(x, *state, shift, scale, _EPSILON), state
+            mean, variance, mass = state
+            return tf.nn.batch_normalization(x, mean / mass, variance / mass, shift, scale, _EPSILON), state
         if self.dropout:
             kept = tf.random.stateless_uniform(tf.shape(x), seed, alg="philox") >= self.dropout
             x *= tf.cast(kept, tf.float32) / (1 - self.dropout)
@@ -103,21 +107,24 @@ class Architecture:
         fused = tf.raw_ops.FusedBatchNormV3(
             x=tf.reshape(x, [-1, 1, 1, self.filters]), scale=scale, offset=shift, mean=[], variance=[], epsilon=_EPSILON
         )
-        moments = fused.batch_mean, fused.batch_variance * ((rows - 1) / rows)  # Keras divides by n
+        moments = fused.batch_mean, fused.batch_variance * ((rows - 1) / rows), 1.0  # Keras divides by n
         state = [_MOMENTUM * old + (1 - _MOMENTUM) * new for old, new in zip(state, moments)]
         return tf.reshape(fused.y, [-1, self.filters]), state
 
     def _lstm(self, steps: list[Any], kernel: Any, recurrent: Any, bias: Any) -> list[Any]:
         """The memory starts at zero, so the first step needs neither the recurrent kernel nor the forget gate."""
         outputs: list[Any] = []
-        memory: list[Any] = []
+        memory: Any = None
         for gates in tf.split(tf.nn.bias_add(tf.concat(steps, 0) @ kernel, bias), len(steps)):
-            admit, forget, offer, emit = tf.split(tf.add_n([gates, *(h @ recurrent for h in outputs[-1:])]), 4, 1)
-            memory = [tf.add_n([tf.sigmoid(admit) * tf.tanh(offer), *(tf.sigmoid(forget) * c for c in memory)])]
-            outputs.append(tf.sigmoid(emit) * tf.tanh(memory[0]))
+            if outputs:
+                gates += outputs[-1] @ recurrent
+            input_gate, forget_gate, candidate, output_gate = tf.split(gates, 4, 1)
+            admitted = tf.sigmoid(input_gate) * tf.tanh(candidate)
+            memory = admitted + tf.sigmoid(forget_gate) * memory if outputs else admitted
+            outputs.append(tf.sigmoid(output_gate) * tf.tanh(memory))
         return outputs
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=32)
 def _traced(architecture: Architecture) -> Any:
     return tf.function(lambda *arrays: architecture.forward(*arrays)[0], autograph=False, reduce_retracing=True)

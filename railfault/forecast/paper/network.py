@@ -1,22 +1,38 @@
 """The paper's CNN+LSTM, and each half of it alone."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import uniform_filter1d
 
-from railfault import InputError
+from railfault import InputError, limits
 from railfault.forecast.data.forecaster import Forecaster
+from railfault.language import tr
 
 if TYPE_CHECKING:
     from railfault.forecast.paper.layers import Architecture
+    from railfault.training import Trained
 
-MAX_SERIES = 200  # a network for each
+_HELD_OUT = 0.2  # the share of the windows, the latest, on which the epochs are chosen
+_VALIDATED = 20  # series that have a say in that
 
 
 class WindowTooShort(InputError):
     """The convolutions reach over more months than the window holds."""
+
+
+class Network(NamedTuple):
+    """One trained network, with the least and the greatest value of each channel that it was trained on."""
+
+    trained: "Trained"
+    low: np.ndarray
+    high: np.ndarray
+
+
+def _scaled(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    return (values - low) / np.where(high > low, high - low, 1)
 
 
 def windows(values: Any, window: int = 10) -> tuple[np.ndarray, np.ndarray]:
@@ -28,9 +44,42 @@ def windows(values: Any, window: int = 10) -> tuple[np.ndarray, np.ndarray]:
 class CnnLstm(Forecaster):
     """Table 3's network, one per series, on values scaled to 0–1 by the training months.
 
-    `depth=0` is the LSTM alone and `lstm_layers=0` the CNN alone. `use_fields` adds the record fields as channels.
     Beyond one month ahead the network reads its own forecasts, and the fields stay at their last values.
+
+    Parameters
+    ----------
+    window : int
+        The months read for one forecast.
+    depth, filters, kernel_size, stride : int
+        The convolution layers, the filters in each, the months under a filter, and the months between its positions.
+        `depth=0` is the LSTM alone.
+    activation : {"relu", "tanh", "sigmoid"}
+        After each convolution.
+    dropout : float
+        After the first convolution.
+    lstm_layers, lstm_units : int
+        `lstm_layers=0` is the CNN alone.
+    optimiser : {"adam", "rmsprop", "sgd"}
+    learning_rate : float
+    batch_size : int
+    epochs : int, optional
+        By default, the number with the least loss on the latest fifth of the windows, after training on the rest.
+    use_fields : bool
+        Whether the record fields are further channels.
+    random_state : int, optional
+        Of the initial weights, the batches and the dropout.
+    max_epochs : int
+        The most that validation may choose.
+
+    Attributes
+    ----------
+    curves_ : DataFrame
+        The `loss_curves` on which the epochs were chosen, if they were.
+    epochs_ : int
+        The epochs that each network was trained for, on all its windows.
     """
+
+    slow = True
 
     def __init__(
         self,
@@ -46,9 +95,10 @@ class CnnLstm(Forecaster):
         optimiser: str = "adam",
         learning_rate: float = 0.001,
         batch_size: int = 32,
-        epochs: int = 200,
+        epochs: int | None = None,
         use_fields: bool = False,
         random_state: int | None = 0,
+        max_epochs: int = 200,
     ) -> None:
         self.window = window
         self.depth = depth
@@ -65,9 +115,10 @@ class CnnLstm(Forecaster):
         self.epochs = epochs
         self.use_fields = use_fields
         self.random_state = random_state
+        self.max_epochs = max_epochs
 
     @property
-    def months_needed(self) -> int:
+    def periods_needed(self) -> int:  # type: ignore[override]
         return self.window + 2
 
     def architecture(self, channels: int = 1) -> "Architecture":
@@ -87,30 +138,54 @@ class CnnLstm(Forecaster):
         """The number of parameters in each layer, batch normalisation's moving averages included."""
         weights, state = self.architecture().initial(np.random.default_rng(0))
         sizes = [(name.split("/")[0], array.size) for name, array in weights.items()]
-        sizes += [("BatchNormalization", array.size) for array in state]
+        sizes += [("BatchNormalization", array.size) for array in state[:2]]
         return pd.DataFrame(sizes, columns=["layer", "parameters"]).groupby("layer", sort=False).parameters.sum()
 
-    def fit_windows(self, inputs: np.ndarray, targets: np.ndarray) -> dict[str, Any]:
-        """One trained network, as NumPy arrays, from the output of `windows`. These alone set the scaling."""
+    def fit_windows(self, inputs: np.ndarray, targets: np.ndarray, epochs: int, held_out: int = 0) -> Network:
+        """Train on the output of `windows`, less the last `held_out`, which are only scored and set no scaling."""
         from railfault.training import train
 
-        low, high = inputs.min(axis=(0, 1)), inputs.max(axis=(0, 1))
-        low[0], high[0] = min(low[0], targets.min()), max(high[0], targets.max())
-        span, rng = np.where(high > low, high - low, 1), np.random.default_rng(self.random_state)
+        n = len(inputs) - held_out
+        low = inputs[:n].min(axis=(0, 1))
+        high = inputs[:n].max(axis=(0, 1))
+        low[0] = min(low[0], targets[:n].min())
+        high[0] = max(high[0], targets[:n].max())
+        x = _scaled(inputs, low, high)
+        y = _scaled(targets, low[0], high[0])
+        rng = np.random.default_rng(self.random_state)
         architecture = self.architecture(inputs.shape[2])
         weights, state = architecture.initial(rng)
         trained = train(
-            architecture, list(weights.values()), [(inputs - low) / span, (targets - low[0]) / span[0]], state=state,
-            epochs=self.epochs, batch_size=self.batch_size, learning_rate=self.learning_rate, optimiser=self.optimiser,
+            architecture,
+            list(weights.values()),
+            [x[:n], y[:n]],
+            validation=[x[n:], y[n:]] if held_out else [],
+            state=state,
+            epochs=epochs,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            optimiser=self.optimiser,
             seed=int(rng.integers(2**31)),
-        )  # fmt: skip
-        state = architecture.settled(trained.state, self.epochs * -(-len(inputs) // self.batch_size))
-        return trained._asdict() | {"state": state, "low": low, "span": span, "output_span": high[0] - low[0]}
+        )
+        return Network(trained, low, high)
 
-    def predict_windows(self, network: dict[str, Any], inputs: np.ndarray) -> np.ndarray:
-        scaled = (inputs - network["low"]) / network["span"]
-        output = self.architecture(inputs.shape[2]).predict(network["weights"], network["state"], scaled)
-        return np.maximum(network["low"][0] + network["output_span"] * output, 0)
+    def predict_windows(self, network: Network, inputs: np.ndarray) -> np.ndarray:
+        trained, low, high = network
+        output = self.architecture(inputs.shape[2]).predict(trained.weights, trained.state, _scaled(inputs, low, high))
+        return np.maximum(low[0] + (high[0] - low[0]) * output, 0)
+
+    def loss_curves(self, examples: list[tuple[np.ndarray, np.ndarray]]) -> pd.DataFrame:
+        """The training and validation loss by epoch, as geometric means over the `windows` of several series."""
+        curves = []
+        for inputs, targets in examples:
+            held_out = max(round(_HELD_OUT * len(inputs)), 1)
+            trained = self.fit_windows(inputs, targets, self.max_epochs, held_out).trained
+            curves.append(np.column_stack([trained.losses, trained.validation_losses]))
+        mean = np.exp(np.log(np.maximum(curves, 1e-4)).mean(axis=0))
+        return pd.DataFrame(mean, pd.RangeIndex(1, len(mean) + 1, name="epoch"), ["training", "validation"])
+
+    def tuned_params(self) -> dict[str, Any]:
+        return {"epochs": self.epochs_}
 
     def _channels(self, series: np.ndarray) -> np.ndarray:
         if not self.use_fields:
@@ -119,13 +194,20 @@ class CnnLstm(Forecaster):
         return np.column_stack([series, self.fields_.reindex(self.counts_.index).fillna(self.field_means_)])
 
     def _fit(self, values: np.ndarray) -> None:
-        if values.shape[1] > MAX_SERIES:
-            raise InputError(f"The paper's model trains a network per series, and takes at most {MAX_SERIES} series.")
+        if values.shape[1] > limits.FORECAST_NETWORKS:
+            message = tr("The paper's model trains a network per series, and takes at most {limit} series.")
+            raise InputError(message.format(limit=limits.FORECAST_NETWORKS))
         if self.use_fields:
             if self.fields_ is None:
-                raise InputError("use_fields needs a motor current, gap or noise column in the records.")
+                raise InputError(tr("use_fields needs a motor current, gap or noise column in the records."))
             self.field_means_ = self.fields_.reindex(self.counts_.index).mean().fillna(0)
-        self.networks_ = [self.fit_windows(*windows(self._channels(series), self.window)) for series in values.T]
+        examples = [windows(self._channels(series), self.window) for series in values.T]
+        self.epochs_ = self.epochs
+        if self.epochs_ is None:
+            self.curves_ = self.loss_curves(examples[:_VALIDATED])
+            # A few windows give a jagged curve, so its least is sought in a running mean.
+            self.epochs_ = int(uniform_filter1d(self.curves_.validation, 9, mode="nearest").argmin()) + 1
+        self.networks_ = [self.fit_windows(inputs, targets, self.epochs_) for inputs, targets in examples]
 
     def _predict(self, values: np.ndarray, horizon: int) -> np.ndarray:
         forecasts = np.empty((horizon, values.shape[1]))

@@ -1,29 +1,25 @@
-"""The user's failure log or monthly table."""
+"""The user's failure log, or table by month or week."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from railfault import InputError
-from railfault.forecast.reader.columns import ROLES
+from railfault import InputError, limits
+from railfault.forecast.reader import periods
+from railfault.forecast.reader.columns import ROLES, unit_names
 from railfault.forecast.reader.layouts import is_by_month, long_rows
-from railfault.forecast.reader.monthly import (
-    Failures,
-    count_monthly,
-    fleet_frame,
-    month_range,
-    monthly_fields,
-    part_months,
-)
+from railfault.forecast.reader.periods import FREQUENCIES, Failures
+from railfault.forecast.reader.strays import name_doubled, stray_figures
+from railfault.language import tr
 from railfault.tables import Ledger, Paths, Table, read_table, values
 from railfault.tables.headers import usual_headers_only
 
-MAX_CELLS = 20_000_000  # months × series
-
 
 def read(path: Paths, columns: Mapping[str, str | None] | None = None, **options: Any) -> pd.DataFrame:
-    """Failures per month: a monthly PeriodIndex, and a column per series. The options are those of `read_failures`."""
+    """Failures per period: a PeriodIndex, and a column per series. The parameters are those of `read_failures`."""
     return read_failures(path, columns, **options).counts
 
 
@@ -31,6 +27,7 @@ def read_failures(
     path: Paths,
     columns: Mapping[str, str | None] | None = None,
     *,
+    period: str = "month",
     series: Sequence[str] | None = None,
     fleet: float | str | None = None,
     unrecorded: Sequence[str] | None = None,
@@ -40,70 +37,171 @@ def read_failures(
     decimal: str | None = None,
     ledger: Ledger | None = None,
 ) -> Failures:
-    """Read a log with a row per failure, or a table by month.
+    """Read a log with a row per failure, or a table by month or week.
 
-    `series` keeps only the named ones. `fleet` is a number, or a file with a month and a fleet size in each row.
-    `unrecorded` lists the months in which no log was kept; by default, a silence that chance cannot explain.
+    Parameters
+    ----------
+    path : path or list of paths
+        Files, folders or globs.
+    columns : dict, optional
+        The header of each role that is not recognised.
+    period : {"month", "week"}
+        What the failures are counted by. Weeks run from Monday to Sunday.
+    series : list of str, optional
+        The series to keep.
+    fleet : number or path, optional
+        The units in service, or a file with a month and a fleet size in each row.
+    unrecorded : list of str, optional
+        The months, or a day of each week, with no log. By default, silences that chance cannot explain.
+    keep_duplicates : bool
+        Whether to count rows that repeat an earlier one.
+    keep_part_months : bool
+        Whether to count a first or last period that the log seems to cover only in part.
+    dayfirst, decimal : optional
+        The order of day and month, and the decimal mark, where the file does not show them.
+    ledger : Ledger, optional
+        Receives the account of what was read.
     """
+    if period not in FREQUENCIES:
+        raise InputError(f"The period is month or week, not {period!r}.")
+    frequency = FREQUENCIES[period]
     table = read_table(path, ROLES, columns, ledger=ledger, dayfirst=dayfirst, decimal=decimal)
+    unit_header = table.roles.get("unit")
+    table = _without_unit_role(table)
     rows, table = long_rows(table, keep_duplicates)
-    _check_series(rows, series)
-    skipped = None if unrecorded is None else [pd.Period(values.day(str(month)), "M") for month in unrecorded]
-    if is_by_month(rows):
-        counts = _by_month(rows, "count" if "count" in rows else "rate", "sum")
-        counts[counts.index.isin(skipped or [])] = float("nan")
+    rows["period"] = rows.date.dt.to_period(frequency)
+    asked = None if series is None else [str(name) for name in series]
+    _check_size(rows, asked)
+
+    days = periods.days_per_row(rows.date)
+    by_period = is_by_month(rows) or bool(days and "header" in rows)
+    if by_period or days:
+        counts = _from_table(rows, table, days, frequency)
     else:
-        parts = [] if keep_part_months else part_months(rows.date)
-        months = rows.date.dt.to_period("M")
-        table = table.drop(months.isin(parts), "in a part month (data.keep_part_months=true keeps it)")
-        counts = count_monthly(rows, skipped).drop(parts)
-    if series is not None:
-        counts = counts[[str(name) for name in series]]
-        asked = rows.index[rows.series.isin(counts.columns)]
-        table = table.drop(~table.cells.index.isin(asked), "in a series that was not asked for")
+        counts, table = _from_log(rows, table, frequency, keep_part_months, find_unrecorded=unrecorded is None)
+    counts[counts.index.isin([pd.Period(values.day(str(day)), frequency) for day in unrecorded or []])] = np.nan
+    if asked is not None:
+        counts = counts[asked]
+        wanted = table.cells.index.isin(rows.index[rows.series.isin(asked)])
+        table = table.drop(~wanted, tr("in a series that was not asked for"))
     counts = _recorded(counts, table)
-    size = _fleet(fleet, rows, table, decimal)
-    units = None if size is None else fleet_frame(size, counts)
-    if "rate" in rows and "count" not in rows and units is not None:
-        counts = counts * units
-    return Failures(counts, units, monthly_fields(rows, counts.index))
+
+    size = _fleet(fleet, rows, table, frequency, decimal)
+    in_service = None if size is None else periods.fleet_frame(size, counts)
+    if "rate" in rows and "count" not in rows and in_service is not None:
+        counts = counts * in_service
+    used = rows[rows.index.isin(table.cells.index)]
+    units = cells = None
+    if by_period:
+        cells = used[["period", "series"]].join(table.where)
+    elif unit_header and not used.index.has_duplicates:
+        units = used.assign(unit=unit_names(table, unit_header), count=used.get("count", 1))
+        units = units.loc[units.unit != "", ["period", "unit", "count"]]
+    return Failures(counts, in_service, periods.mean_fields(rows, counts.index), units, cells, _counted(used, table))
 
 
-def _check_series(rows: pd.DataFrame, asked: Sequence[str] | None) -> None:
-    found = rows.series.unique()
-    for absent in sorted(set(map(str, asked or [])) - set(found)):
-        raise InputError(f"There is no series {absent}. Found: {', '.join(found[:40])}.")
-    if len(found) * len(month_range(rows.date.dt.to_period("M"))) > MAX_CELLS:
-        raise InputError(f"Months × series exceed the limit of {MAX_CELLS:,}. Is the series column the right one?")
+def _without_unit_role(table: Table) -> Table:
+    """In a table by month, a column headed "gate" is a series like any other."""
+    return replace(table, roles={role: header for role, header in table.roles.items() if role != "unit"})
 
 
-def _by_month(rows: pd.DataFrame, column: str, how: str) -> pd.DataFrame:
-    rows = rows.assign(month=rows.date.dt.to_period("M"))
-    cells = rows.dropna(subset=column).groupby(["month", "series"])[column].agg(how).unstack()
-    return cells.reindex(month_range(rows.month)).rename_axis(columns=None)
+def _check_size(rows: pd.DataFrame, asked: Sequence[str] | None) -> None:
+    found = pd.Index(rows.series.unique())
+    periods.check_series(asked or [], found)
+    if len(found) * len(periods.period_range(rows.period)) > limits.FORECAST_CELLS:
+        message = tr("Periods × series exceed the limit of {limit:,}. Is the series column the right one?")
+        raise InputError(message.format(limit=limits.FORECAST_CELLS))
+
+
+def _from_log(
+    rows: pd.DataFrame, table: Table, frequency: str, keep_parts: bool, find_unrecorded: bool
+) -> tuple[pd.DataFrame, Table]:
+    _refuse_weeks_from_months(frequency, rows.date.nunique() > 1 and (rows.date.dt.day == 1).all())
+    if "count" in rows:
+        rows.loc[stray_figures(table, rows, "count"), "count"] = 0
+    parts = [] if keep_parts else periods.part_periods(rows.date, frequency)
+    in_part = table.cells.index.isin(rows.index[rows.period.isin(parts)])
+    table = table.drop(in_part, tr("in a part month or week (data.keep_part_months=true keeps it)"))
+    return periods.count_log(rows, frequency, find_unrecorded).drop(parts), table
+
+
+def _from_table(rows: pd.DataFrame, table: Table, days: int | None, frequency: str) -> pd.DataFrame:
+    """Counts from rows that are dated by their month or, with `days`, by their week."""
+    _refuse_weeks_from_months(frequency, not days)
+    figures = pd.Series(1.0, rows.index)
+    stray = np.zeros(len(rows), bool)
+    if "header" in rows:
+        column = "count" if "count" in rows else "rate"
+        figures = rows[column]
+        stray = stray_figures(table, rows, column)
+        name_doubled(table, rows)
+    spread = bool(days) and (days, frequency) != (7, FREQUENCIES["week"])
+    if days and spread:
+        step = pd.Timedelta(days=days)
+        latest = rows.date.max().normalize()
+        slots = latest + ((rows.date - latest) / step).round() * step
+        every = pd.date_range(slots.min(), slots.max(), freq=step)
+    else:
+        slots = rows.period
+        every = periods.period_range(slots)
+        _refuse_quarters(slots)
+    counts = periods.tabulate(figures, slots, rows.series, every)
+    for slot, name in zip(slots[stray], rows.series[stray]):
+        counts.loc[slot, name] = np.nan
+    if not (days and spread):
+        return counts
+    note = tr("Each row stands for {days} days from its date, and is shared out by day among the periods.")
+    table.ledger.note(note.format(days=days))
+    counts = periods.spread_over_periods(counts, days, frequency)
+    return counts.loc[counts.first_valid_index() : counts.last_valid_index()]
+
+
+def _refuse_weeks_from_months(frequency: str, monthly: bool) -> None:
+    if monthly and frequency != "M":
+        raise InputError(tr("The file gives months, which cannot be cut into weeks. Leave out data.period=week."))
+
+
+def _refuse_quarters(months: pd.Series) -> None:
+    gaps = np.diff(np.unique(months.array.asi8))
+    if len(gaps) > 3 and (gaps == gaps[0]).all() and gaps[0] in (3, 6, 12):
+        message = tr("The file has a figure every {months} months. Give the failures by month, by week or one by one.")
+        raise InputError(message.format(months=gaps[0]))
 
 
 def _recorded(counts: pd.DataFrame, table: Table) -> pd.DataFrame:
-    """The counts up to the last recorded month, with a note on the gaps before it."""
-    counts = counts.loc[: counts.last_valid_index()].dropna(axis=1, how="all")
+    """The series that have any figure, with a note on the gaps."""
+    counts = counts.dropna(axis=1, how="all")
     if counts.empty:
-        raise InputError(f"{table.sheets[0]} holds no recorded month.")
+        raise InputError(tr("{sheet} holds no whole month or week.").format(sheet=table.sheets[0]))
     if len(gaps := counts.index[counts.isna().all(axis=1)]):
-        listed = ", ".join(map(str, gaps[:24]))
-        table.ledger.note(f"Taken as unrecorded, not as zero: {listed}. For a log, data.unrecorded overrides this.")
+        note = tr("Taken as unrecorded, not as zero: {periods}. For a log, data.unrecorded overrides this.")
+        table.ledger.note(note.format(periods=", ".join(map(periods.label, gaps[:24]))))
     return counts
 
 
+def _counted(rows: pd.DataFrame, table: Table) -> str:
+    if "header" not in rows:
+        return tr("Each row counts as one failure, on its date in column {date}.").format(date=table.header("date"))
+    headers = rows.header.unique()
+    listed = ", ".join(headers[:8]) + ", …" * (len(headers) > 8)
+    return tr("The figures in these columns were counted as failures: {columns}.").format(columns=listed)
+
+
 def _fleet(
-    fleet: float | str | None, rows: pd.DataFrame, table: Table, decimal: str | None
+    fleet: float | str | None, rows: pd.DataFrame, table: Table, frequency: str, decimal: str | None
 ) -> float | pd.DataFrame | pd.Series | None:
-    """The units in service: the number given, or by month from the file given or from the rows' own column."""
+    """The units in service: the number given, or by period from the file given or from the rows' own column."""
     if isinstance(fleet, int | float) or (fleet is None and "fleet" not in rows):
         return fleet
+    column = "fleet"
     if fleet is not None:
         with usual_headers_only(ROLES):
-            own = read_table(fleet, ROLES, ledger=table.ledger, dayfirst=table.dayfirst, decimal=decimal)
-            own.header("fleet" if "count" not in own else "count")
-            rows = long_rows(own)[0].rename(columns={} if "fleet" in own else {"count": "fleet"})
-    sizes = _by_month(rows, "fleet", "sum" if is_by_month(rows) else "max")
+            table = read_table(fleet, ROLES, ledger=table.ledger, dayfirst=table.dayfirst, decimal=decimal)
+            table.header("fleet" if "count" not in table else "count")
+            column = "fleet" if "fleet" in table else "count"
+            rows, table = long_rows(_without_unit_role(table))
+    rows = rows[rows.index.isin(table.cells.index)]
+    how = "sum" if is_by_month(rows) else "max"
+    rows = rows[~stray_figures(table, rows, column)].dropna(subset=column)
+    sizes = rows.assign(period=rows.date.dt.to_period(frequency)).pivot_table(column, "period", "series", how)
     return sizes.iloc[:, 0] if sizes.shape[1] == 1 else sizes

@@ -1,12 +1,17 @@
 """The columns of a failure file: their usual headers, and what their cells mean."""
 
+import datetime as dt
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
-from railfault.tables import Role, Table, values
+from railfault.language import tr
+from railfault.tables import Role, Table, header_key, values
 from railfault.tables.headers import fold
+from railfault.tables.sheets import stacked
 
 ROLES = {
     "date": Role(
@@ -14,7 +19,8 @@ ROLES = {
         "故障发生日期, 发生日期, 发生时间"
         "> date, datetime, date time, timestamp, 日期, 日期时间, 报修日期, 报修时间, report date, reported, "
         "incident date > date reported, reported date, date raised, event date, 接报时间, 报障时间, 发现时间, 发现日期"
-        "> month, year month, period, 月份, 年月, 月, 统计月份, ds > time, 时间"
+        "> month, year month, period, 月份, 年月, 月, 统计月份, ds"
+        "> week, week starting, week commencing, week ending, week number, 周, 周次 > time, 时间"
     ),
     "year": Role("year, 年, 年份, 年度"),
     "series": Role(
@@ -36,54 +42,104 @@ ROLES = {
     "current": Role("current, motor current, 电流, 电机电流, 电机运行电流"),
     "gap": Role("gap, door gap, 间隙, 间隙值, 扇门间隙, 扇门门体与中门间隙值"),
     "noise": Role("noise, 噪声, 噪声值, 运行噪声, 运行噪声值"),
+    # A tier for each, so that a log with two of them is not ambiguous.
+    "unit": Role(
+        "unit id > asset id > equipment id > device id > gate id > serial number > 设备编号 > 闸机编号 > 资产编号"
+        "> 设备号 > 闸机号 > asset > gate > gate no > unit > 闸机 > vehicle > car > train > 车号 > 车组号 > 列车号"
+    ),
 }
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_CHINESE_MONTHS = ["一", "二", "三", "四", "五", "六", "七", "八", "九", "十", "十一", "十二"]
+_STATION = Role("station, station name, location, 车站, 车站名称, 站点, 站名")
+_VEHICLE = r"vehicle|car|train|车号|车组"
+_PLAIN = r"^([0-9]+(\.([0-9]{1,2}|[0-9]{4,}))?|0\.[0-9]+)?$"  # not negative, no percentage, and no mark in doubt
+_WEEK = r"((?:19|20)\d\d)\s*[-年 ]?\s*(?:w|wk|week|第)?\s*(\d{1,2})\s*周?"
 
 
 def amounts(table: Table, column: str) -> pd.Series:
     """Counts, rates or fleet sizes. Percentages become shares."""
-    percent = table.text(column).str.endswith(("%", "％"))
-    found = table.with_text(column, table.text(column).str.rstrip("%％")).numbers(column)
+    header = table.header(column)
+    table = replace(table, cells=table.cells[[header]])  # so that the cost does not grow with the table's width
+    cells = table.text(header)
+    found = table.with_text(header, cells.str.rstrip("%％")).numbers(header)
     if column != "rate" and (found % 1 > 0).any():  # a count is whole, so its point may well mark thousands
         unknown = np.array([sheet.decimal is None for sheet in table.sheets])[table.origin.sheet]
-        table.refuse(unknown & table.text(column).str.fullmatch(r"[1-9]\d{0,2}\.\d{3}"), column, values.EITHER_MARK)
-    table.refuse(found < 0, column, "is negative")
-    return found.mask(percent | bool(re.search("[%％]", table.header(column))), found / 100)
+        table.refuse(unknown & cells.str.fullmatch(r"[1-9]\d{0,2}\.\d{3}"), header, tr(values.EITHER_MARK))
+    table.refuse(found < 0, header, tr("is negative"))
+    return found.mask(cells.str.endswith(("%", "％")) | _in_percent(header), found / 100)
 
 
-def month_number(text: str) -> int | None:
-    """The month that `5`, `5月`, `五月` or `May` names without a year."""
-    word = re.sub(r"\s*月份?$|\.$", "", fold(text))
-    if word.isdecimal():
-        return int(word) if 1 <= int(word) <= 12 else None
-    if word in _CHINESE_MONTHS:
-        return _CHINESE_MONTHS.index(word) + 1
-    english = re.fullmatch(r"([a-z]{3})(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?", word)
-    return _MONTHS.index(english[1]) + 1 if english and english[1] in _MONTHS else None
+def are_plain(table: Table, headers: list[str]) -> np.ndarray:
+    """For each column, whether it holds numbers that need no second look. One pass serves a table of any width."""
+    if not headers:
+        return np.zeros(0, bool)
+    cells = stacked(table.cells[headers])
+    plain = pc.match_substring_regex(cells, _PLAIN).to_numpy(zero_copy_only=False).reshape(len(headers), -1)
+    empty = pc.equal(cells, "").to_numpy(zero_copy_only=False).reshape(plain.shape)
+    return plain.all(axis=1) & ~empty.all(axis=1) & ~np.array([_in_percent(header) for header in headers])
 
 
-def in_names(table: Table, pattern: str) -> pd.Series:
-    """For each row, what `pattern` finds once in the name of its sheet, or else of its file; "" for nothing."""
-    found = [re.findall(pattern, sheet.name) or re.findall(pattern, sheet.file) for sheet in table.sheets]
-    texts = pd.Series([each[0] if len(set(each)) == 1 else "" for each in found], dtype="str")
-    return texts.take(table.origin.sheet).set_axis(table.cells.index)
+def amount_columns(table: Table, headers: list[str]) -> np.ndarray:
+    """`amounts` of many columns, as columns × rows."""
+    plain = are_plain(table, headers)
+    figures = np.empty((len(headers), len(table)))
+    if plain.any():
+        figures[plain] = table.number_columns([header for header, quick in zip(headers, plain) if quick]).T
+    for i in np.flatnonzero(~plain):
+        figures[i] = amounts(table, headers[i])
+    return figures
 
 
-def years(table: Table) -> pd.Series:
-    """Each row's year as text, from its own column or from the name of its sheet or file; "" where unknown."""
-    if "year" in table:
-        return table.text("year").str.rstrip("年度")
-    return in_names(table, r"(?<!\d)(?:19|20)\d\d(?!\d)")
+def _in_percent(header: str) -> bool:
+    return "%" in header or "％" in header
+
+
+def years(table: Table, column: str, needed: pd.Series | bool = True) -> pd.Series:
+    """Each row's year as text, from its own column or from the name of its sheet or file.
+
+    A row without one is refused where it is `needed` for the cell in `column`.
+    """
+    year = table.text("year").str.rstrip("年度") if "year" in table else table.years_in_names()
+    table.refuse((year == "") & needed, column, tr("has no year. Add a year column, or put it in the sheet's name"))
+    return year
 
 
 def dates(table: Table) -> pd.Series:
-    """The date column, in which a month alone takes its year from `years`."""
+    """The date column. A month or a week alone takes its year from `years`, and a week is dated by its first day."""
     cells = table.text("date")
-    months = {text: str(month) for text in cells[cells.str.len() < 10].unique() if (month := month_number(text))}
-    if months:
-        year = years(table)
+    header = header_key(table.header("date"))
+    short = cells[cells.str.len() < 14].unique()
+    by_week = header.startswith(("week", "周"))
+    weeks = [text for text in short if re.search(r"(?i)(?<![a-z])w(k|eek)? ?\d|\d周$", text)]
+    if by_week:
+        weeks += [text for text in short if re.fullmatch(r"\d{1,2}|\d{4}-?\d\d", text)]
+    if weeks:
+        in_weeks = cells.isin(weeks)
+        alone = in_weeks & ~cells.str.match(r"\d{4}")
+        texts = cells.mask(alone, years(table, "date", alone) + " " + cells)
+        mondays = texts[in_weeks].map(_monday)
+        table = table.with_text("date", cells.mask(in_weeks, mondays))
+    elif months := {text: str(month) for text in short if (month := values.month_number(text))}:
         alone = cells.isin(months)
-        table.refuse(alone & (year == ""), "date", "has no year. Add a year column, or put it in the sheet's name")
-        table = table.with_text("date", cells.mask(alone, year + "-" + cells.map(months)))
-    return table.dates("date")
+        table = table.with_text("date", cells.mask(alone, years(table, "date", alone) + "-" + cells.map(months)))
+    days = table.dates("date")
+    return days - pd.Timedelta(days=6) if header == "weekending" and not weeks else days
+
+
+def _monday(text: str) -> str:
+    """The first day of an ISO week such as 2024-W05. Other text is left to be refused as a date."""
+    week = re.fullmatch(_WEEK, fold(text))
+    if not week or not 1 <= int(week[2]) <= 53:
+        return text
+    return str(dt.date.fromisocalendar(int(week[1]), 1, 1) + dt.timedelta(weeks=int(week[2]) - 1))
+
+
+def unit_names(table: Table, header: str) -> pd.Series:
+    """Each row's unit, or "". Where each station numbers its own equipment, the station is part of the name."""
+    units = table.labels(header)
+    units = units.mask(units.isin([name for name in units.unique() if values.is_blank(name) or name == "0"]), "")
+    others = [name for name in table.others if name != header]
+    found = _STATION.candidates([header_key(name) for name in others])
+    if found and not re.search(_VEHICLE, fold(header)):
+        stations = table.labels(others[found[0]])
+        if stations.groupby(units).nunique().median() > 1:
+            return units.mask(units != "", stations + " " + units)
+    return units

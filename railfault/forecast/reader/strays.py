@@ -1,0 +1,53 @@
+"""Mistyped cells in a failure file: each is named, and none reaches the counts."""
+
+import numpy as np
+import pandas as pd
+
+from railfault.forecast.reader.periods import are_whole
+from railfault.language import tr
+from railfault.tables import Table
+from railfault.tables.strays import stray_numbers
+
+_EDGE = 3  # rows at either end that may be cut off from the rest
+_LEAST_RANGE = 5  # failures; a rare part's counts vary by less than chance allows
+
+
+def without_stray_dates(table: Table, when: pd.Series) -> Table:
+    """The table without its rows of a mistyped date, which would add months of false zeros."""
+    stray = table.strays("date", when)
+    cut_off = _cut_off(when[~stray]).reindex(when.index, fill_value=False)
+    table.name_cells(cut_off, "date", tr("is cut off from all the other dates by a long silence. Check it."))
+    return table.drop(stray | cut_off, tr("a stray date"))
+
+
+def _cut_off(when: pd.Series) -> pd.Series:
+    """The first or last few rows, beyond a silence far longer than any other. A monthly table may have long gaps."""
+    if len(when) < 4 * _EDGE:
+        return pd.Series(False, when.index)
+    ordered = when.sort_values()
+    gaps = ordered.diff().dt.days.to_numpy()[1:]
+    by_month = when.nunique() <= when.dt.to_period("M").nunique() + 1
+    wide = np.flatnonzero(gaps > max(3 * gaps[_EDGE:-_EDGE].max(), 3 * 365 if by_month else 45))
+    first = wide[(wide < _EDGE) & (gaps[wide] > 270)].max(initial=-1) + 1  # a new fleet's failures start slowly
+    last = wide[wide >= _EDGE].min(initial=len(gaps))
+    return ~when.between(ordered.iloc[first], ordered.iloc[last])
+
+
+def stray_figures(table: Table, rows: pd.DataFrame, column: str) -> np.ndarray:
+    """True for each of `rows` whose count, rate or fleet size is far off the scale of its series."""
+    figures = rows[column].reset_index(drop=True)
+    spread = _LEAST_RANGE if are_whole(figures.to_numpy()) else 0
+    stray = stray_numbers(figures, rows.series.reset_index(drop=True), spread).to_numpy()
+    headers = rows.header[stray] if column in ("count", "rate") else pd.Series(column, rows.index[stray])
+    for header, cells in headers.groupby(headers.array):
+        problem = tr("is far off the scale of the others, and is left out. Check it.")
+        table.name_cells(table.cells.index.isin(cells.index), str(header), problem)
+    return stray
+
+
+def name_doubled(table: Table, rows: pd.DataFrame) -> None:
+    """In a sheet with a row for each date and series, name the few dates that stand twice."""
+    keys = rows[["date", "series"]].assign(sheet=table.origin.sheet[rows.index].to_numpy())
+    if "date" in table and 0 < keys.duplicated().sum() <= len(rows) // 12:
+        doubled = table.cells.index.isin(rows.index[keys.duplicated(keep=False)])
+        table.name_cells(doubled, "date", tr("stands twice for one series. The figures are added up. Check it."))

@@ -1,0 +1,125 @@
+"""The track record, in counts: of the stock, of the forecasts, and of an earlier run's list."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from railfault import InputError
+from railfault.comparison import Comparison
+from railfault.forecast.reader.periods import Failures, label, quarter
+from railfault.forecast.worklist.remarks import amount
+from railfault.language import N_, tr
+from railfault.worklist import Previous
+
+OURS = N_("this method")
+RULE = N_("last year's mean plus safety stock")
+
+
+def stock_table(backtests: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """A row for each way of stocking, from its `stock_backtest`."""
+    rows = []
+    for method, quarters in backtests.items():
+        surplus = quarters.stock - quarters.demand.round()
+        row = {
+            N_("method"): method,
+            N_("quarters tested"): len(quarters),
+            N_("quarters with enough"): int((surplus >= 0).sum()),
+            N_("service level"): round((surplus >= 0).mean(), 3),
+            N_("mean stock"): round(quarters.stock.mean(), 1),
+            N_("mean left over"): round(surplus.clip(lower=0).mean(), 1),
+            N_("parts short in all"): int(-surplus.clip(upper=0).sum()),
+        }
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def about_stock(table: pd.DataFrame, series: int) -> str:
+    ours, rule = table.to_dict("records")
+    if series == 1:
+        sentence = tr(
+            "Stocked this way, the parts would have lasted in {enough} of the last {tested} quarters, with {stock} in "
+            "stock on average. Last year's mean plus a safety stock would have lasted in {rule}, with {rule_stock}."
+        )
+    else:
+        sentence = tr(
+            "Over {tested} past quarters of {series} parts taken together, stocking this way would have been enough in "
+            "{enough}, with {stock} of each in stock on average. Last year's mean plus a safety stock would have been "
+            "enough in {rule}, with {rule_stock}."
+        )
+    return sentence.format(
+        series=series,
+        tested=ours["quarters tested"],
+        enough=ours["quarters with enough"],
+        stock=amount(ours["mean stock"]),
+        rule=rule["quarters with enough"],
+        rule_stock=amount(rule["mean stock"]),
+    )
+
+
+def about_forecasts(comparison: Comparison, chosen: str, results: pd.DataFrame) -> list[str]:
+    """How far off the `chosen` model was one period ahead, and how often the interval in `results` held."""
+    ahead = results[results.horizon == 1].dropna(subset="actual")
+    if ahead.empty or chosen not in comparison:
+        return []
+    actual = comparison.task.truth[..., 0]
+    off = {name: amount(np.nanmean(np.abs(actual - values))) for name, values in comparison.predictions.items()}
+    error = tr(
+        "In {tested} past forecasts of the next month or week, this method was off by {ours} on average. "
+        "Last year's mean was off by {mean}, and repeating the latest figure by {last}."
+    )
+    held = tr("The true figure lay in the 80% range in {inside} of them.")
+    return [
+        error.format(tested=len(ahead), ours=off[chosen], mean=off["last year's mean"], last=off["last value"]),
+        held.format(inside=ahead.actual.between(ahead.low_80, ahead.high_80).sum()),
+    ]
+
+
+def check_previous(previous: Previous, failures: Failures) -> tuple[pd.DataFrame, list[str]]:
+    """An earlier list's rows for the periods that have since been recorded, and how it fared on them."""
+    listed = previous.predictions
+    period = failures.counts.index.name
+    value = "failures" if "failures" in listed else "rate"
+    if not {"series", period, value, "low_80", "high_80"} <= set(listed):
+        raise InputError(tr("data.previous holds no forecast by the period of this run. Give the same data.period."))
+    now = failures.counts if value == "failures" else failures.rate
+    actual = now.set_axis(list(map(label, now.index))).rename(columns=str).stack()
+    numbers = listed.columns.intersection([value, "low_80", "high_80", "spares_next_quarter"])
+    rows = listed[["series", period]].join(listed[numbers].apply(pd.to_numeric, errors="coerce"))
+    rows[N_("recorded")] = actual.reindex(pd.MultiIndex.from_frame(rows[[period, "series"]])).to_numpy()
+    known = rows.dropna(subset="recorded")
+    if known.empty:
+        return known, [tr("The earlier list cannot be checked yet: this file has none of its parts and periods.")]
+    sentence = tr(
+        "For {first} to {last}, the earlier list forecast {forecast} in all, and this file shows {actual}. "
+        "Of its {count} figures, {inside} lay in the 80% range."
+    )
+    sentences = [
+        sentence.format(
+            first=known[period].min(),
+            last=known[period].max(),
+            forecast=amount(known[value].sum()),
+            actual=amount(known.recorded.sum()),
+            count=len(known),
+            inside=known.recorded.between(known.low_80, known.high_80).sum(),
+        )
+    ]
+    if "spares_next_quarter" in rows:
+        sentences += _about_spares(rows.groupby("series").head(quarter(now)).groupby("series"), quarter(now))
+    return known.drop(columns="spares_next_quarter", errors="ignore"), sentences
+
+
+def _about_spares(parts: "pd.api.typing.DataFrameGroupBy", length: int) -> list[str]:
+    """A part can be judged once its quarter is over, or once it has run short."""
+    used = parts.recorded.sum()
+    spares = parts.spares_next_quarter.first()
+    short = (used - spares)[used > spares].sort_values(ascending=False)
+    judged = (parts.recorded.count() == length) | (used > spares)
+    sentences = []
+    if (parts.recorded.count() == length).any():
+        sentence = tr("Its spares lasted the quarter for {enough} of {count} parts.")
+        sentences.append(sentence.format(enough=judged.sum() - len(short), count=judged.sum()))
+    if len(short):
+        listed = ", ".join(f"{name} {lacking:.0f}" for name, lacking in short.head(5).items())
+        sentences.append(tr("Its spares fell short by: {parts}.").format(parts=listed + ", …" * (len(short) > 5)))
+    return sentences
