@@ -126,7 +126,7 @@ def test_the_filter_equals_gaussian_conditioning():
     noises = noise**2 * (2 * np.eye(4) - np.eye(4, k=1) - np.eye(4, k=-1))
     covariance = spread**2 * np.outer(gaps, gaps) + shock**2 * np.diag(gaps) + noises
     gain = spread**2 * np.linalg.solve(covariance, gaps)
-    variances = trend.Noise(noise**2, shock**2, spread**2, 0, 5)
+    variances = trend.Noise(noise**2, shock**2, spread**2, 0, 0, 5)
     state = trend.follow(steps[::-1, None], gaps[::-1, None], np.array([rate]), variances)
     assert state.rate[0] == pytest.approx(rate + gain @ (steps - rate * gaps))
     assert state.rate_var[0] == pytest.approx(spread**2 * (1 - gain @ gaps))

@@ -17,6 +17,7 @@ class Noise(NamedTuple):
     shock_var: np.ndarray  # of the level's own jumps, per gap
     rate_var: np.ndarray  # of the rates of segments that have the same covariates
     drift_var: np.ndarray  # of a rate's change, per gap
+    growth_var: np.ndarray  # of further jumps, relative to the squared rate: fast segments also vary more
     prior_steps: np.ndarray  # how many of a segment's own steps the line's volatility is worth
 
 
@@ -32,15 +33,17 @@ class State(NamedTuple):
     steps: np.ndarray  # on which `volatility` rests
 
 
-PRIOR = np.log([0.5, 0.5, 0.3, 0.05, 5.0])  # of `Noise`, with its variances as standard deviations
+PRIOR = np.log([0.5, 0.5, 0.3, 0.05, 0.5, 5.0])  # of `Noise`, with its variances as standard deviations
 
 
 def predict(state: State, gap: np.ndarray, noise: Noise) -> tuple[np.ndarray, np.ndarray]:
     """Mean and variance, at a volatility of 1, of the step to a reading `gap` later."""
+    growth = state.rate * gap
     from_rate = gap * (2 * state.covariance + gap * state.rate_var)
     from_drift = gap * gap * gap / 3 * noise.drift_var
-    variance = state.level_var + from_rate + from_drift + gap * noise.shock_var + noise.reading_var
-    return state.level + state.rate * gap, variance
+    from_shocks = gap * (noise.shock_var + state.rate**2 * noise.growth_var)
+    variance = state.level_var + from_rate + from_drift + from_shocks + noise.reading_var
+    return state.level + growth, variance
 
 
 def update(state: State, step: np.ndarray, gap: np.ndarray, noise: Noise) -> State:
@@ -152,7 +155,7 @@ class TrendFilter:
 
 
 def _variances(logs: np.ndarray) -> np.ndarray:
-    return np.exp(logs * [2, 2, 2, 2, 1])
+    return np.exp(logs * [2, 2, 2, 2, 2, 1])
 
 
 def _losses(
