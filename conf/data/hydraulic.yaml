@@ -2,7 +2,6 @@
 defaults:
   - override /study: multifault
 data: {name: hydraulic}
-evaluation: {baseline_cases: 500}
 public:
   sets: [hydraulic]
   credit: ZeMA's hydraulic test rig (Helwig, Pignanelli and Schütze, 2015), through the UCI repository; 11 sensors at 1 Hz. A group is one setting of the four components.

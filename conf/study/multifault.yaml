@@ -3,7 +3,8 @@ study: multifault
 
 data:
   new: null                 # a file of cases to diagnose; needs data.path
-  symptoms: null            # a file that maps faults to parameters; null learns the map (the simulator has its own)
+  previous: null            # an earlier run's folder, whose list is checked against this file
+  symptoms: null            # a file that maps faults to parameters; null learns the map
   faults: null              # headers of the yes/no fault columns; null takes every yes/no column
   parameters: null          # headers of the readings; null takes every other column of numbers
   columns:                  # headers, where yours are not recognised
@@ -18,18 +19,18 @@ data:
     noise: 0.02             # of a reading, as a share of its typical value
 
 model:                      # the paper's two stages; it gives none of these values
-  hidden: 8                 # units in each Elman network
+  hidden: 16                # units in each Elman network
   epochs: 60
   batch_size: 32
-  learning_rate: 0.01
+  learning_rate: 0.001      # training does not settle much above this
   max_steps: 20             # longer sequences are averaged down to this
   C: 10.0                   # of the pairwise SVMs
   gamma: null               # null is one over the number of features
-  rule: half_sum            # equation (7); or half_max, or hamming
+  rule: half_sum            # equation (7); positive, its repair, keeps U > 0; or half_max, hamming, none
   cv: 3                     # folds behind the weights g
   recommended:
     trees: 100              # in the forest
-    epochs: 100             # of the small network
+    epochs: 30              # the most passes of each logistic regression
     cv: 4                   # folds on which the members are weighed
     false_alarms: 0.05      # share of ordinary cases that may be flagged as unknown
 
@@ -37,11 +38,12 @@ evaluation:
   folds: 5
   split: groups             # keep each group whole; random ignores the groups
   max_cases: 3000           # in one fold's training part; the model behind predictions.csv learns from all
-  baseline_cases: 720       # training cases for Figure 5 and Table 6, about the paper's size
+  baseline_cases: 450       # training cases in each of the two folds behind Figure 5 and Table 6
 
 allowed:
   data.new: {format: path}
-  data.symptoms: {format: path}
+  data.previous: {format: path}
+  data.symptoms: {format: path, applies: [own, simulated, public]}
   data.faults: {type: array, minItems: 1}
   data.parameters: {type: array, minItems: 1}
   data.simulate.cases: {minimum: 20, maximum: 200000}
@@ -54,7 +56,7 @@ allowed:
   model.max_steps: {minimum: 1, maximum: 200}
   model.C: {exclusiveMinimum: 0}
   model.gamma: {type: number, exclusiveMinimum: 0}
-  model.rule: {enum: [half_sum, half_max, hamming]}
+  model.rule: {enum: [half_sum, positive, half_max, hamming, none]}
   model.cv: {minimum: 2}
   model.recommended.trees: {minimum: 1}
   model.recommended.epochs: {minimum: 1}

@@ -1,6 +1,9 @@
 """Which faults are present at once? Elman networks with ECOC-SVM screening, and a pool of classifiers to beat them."""
 
-from railfault.multifault.data import example, load
+from functools import partial
+
+from railfault import studies
+from railfault.multifault.data import example
 from railfault.multifault.data.simulator import simulate
 from railfault.multifault.paper import paper_model
 from railfault.multifault.paper.ecoc import EcocSvm
@@ -8,6 +11,8 @@ from railfault.multifault.paper.elman import ElmanBank
 from railfault.multifault.reader import read, read_new
 from railfault.multifault.recommended import recommended_model
 from railfault.multifault.recommended.unknown import UnknownFault
+
+load = partial(studies.load, "multifault")
 
 __all__ = [
     "EcocSvm",

@@ -1,5 +1,6 @@
 """What the two models are compared with: the paper's baselines, and what one would take off the shelf."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -10,47 +11,51 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from railfault.multifault.data.readings import Readings, as_faults
+from railfault.multifault.data.readings import FaultClassifier, Readings
 from railfault.multifault.paper.ecoc import WINDOWS, Ecoc, EcocSvm
+from railfault.sampling import sample_rows
 
 
-class OnWindows(ClassifierMixin, BaseEstimator):
-    """Any classifier on standardised window means: one copy for each fault, or one whose classes are whole sets.
+class OnWindows(FaultClassifier):
+    """Any classifier on each parameter's standardised means over some `windows` of time.
 
-    With more than `max_cases` training cases it takes an evenly spaced sample.
+    Its `target` is "each" fault with a copy of its own, "all" faults at once, or whole "sets" as classes. With more
+    than `max_cases` training cases it takes a sample.
     """
 
-    def __init__(self, estimator: Any, whole_sets: bool = False, max_cases: int = 100_000):
+    def __init__(self, estimator: Any, target: str = "each", windows: int = WINDOWS, max_cases: int = 100_000):
         self.estimator = estimator
-        self.whole_sets = whole_sets
+        self.target = target
+        self.windows = windows
         self.max_cases = max_cases
 
     def fit(self, X: Any, Y: Any, groups: Any = None) -> Self:
-        self.readings_ = Readings(WINDOWS, flatten=True).fit(X)
-        X = self.readings_.transform(X)
-        every = -(-len(X) // self.max_cases)
-        X, Y = X[::every], as_faults(Y, len(X))[::every]
+        X, Y = self._validate(X, Y)
+        self.readings_ = Readings(self.windows, flatten=True).fit(X)
         self.sets_, label = np.unique(Y, axis=0, return_inverse=True)
-        targets = [label] if self.whole_sets else Y.T
-        self.models_ = [(clone(self.estimator) if np.ptp(y) else DummyClassifier()).fit(X, y) for y in targets]
+        rows = sample_rows(label, self.max_cases)
+        X = self.readings_.transform(X)[rows]
+        targets = {"each": Y[rows].T, "all": [Y[rows] if Y.shape[1] > 1 else Y[rows, 0]], "sets": [label[rows]]}[
+            self.target
+        ]
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The number of unique classes")  # many sets, few cases
+            self.models_ = [(clone(self.estimator) if np.ptp(y) else DummyClassifier()).fit(X, y) for y in targets]
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         X = self.readings_.transform(X)
         answers = np.column_stack([model.predict(X) for model in self.models_])
-        return self.sets_[answers[:, 0]] if self.whole_sets else answers
+        return self.sets_[answers[:, 0]] if self.target == "sets" else answers
 
     def decision_function(self, X: Any) -> np.ndarray:
         """A score for each fault, for a model with one copy per fault."""
         X = self.readings_.transform(X)
-        return np.column_stack(
-            [
-                model.decision_function(X)
-                if isinstance(model, SVC)
-                else 2 * model.predict_proba(X) @ model.classes_ - 1
-                for model in self.models_
-            ]
-        )
+        return np.column_stack([_score(model, X) for model in self.models_])
+
+
+def _score(model: Any, X: np.ndarray) -> np.ndarray:
+    return model.decision_function(X) if isinstance(model, SVC) else 2 * model.predict_proba(X) @ model.classes_ - 1
 
 
 class _Neighbours(KNeighborsClassifier):
@@ -61,32 +66,50 @@ class _Neighbours(KNeighborsClassifier):
         return super().fit(X, y)
 
 
+class C50(ClassifierMixin, BaseEstimator):
+    """A pruned tree from the package c50py, which is imported only when it is needed."""
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        from c50py import C5Classifier
+
+        self.tree_ = C5Classifier(infer_categorical=False).fit(X, y)
+        self.classes_ = self.tree_.classes_
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.tree_.predict(X)
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return self.tree_.predict_proba(X)
+
+
 def naive() -> OnWindows:
     """Always the commonest fault set."""
-    return OnWindows(DummyClassifier(), whole_sets=True)
+    return OnWindows(DummyClassifier(), "sets")
 
 
-def peers(seed: int = 0) -> dict[str, OnWindows]:
-    """Untuned classifiers from scikit-learn."""
-    forest = ExtraTreesClassifier(random_state=seed)
+def peers() -> dict[str, OnWindows]:
+    """Untuned classifiers: the paper's three, of which its OVA-SVM is the RBF SVM, and others from scikit-learn."""
+    forest = ExtraTreesClassifier(random_state=0)
     return {
+        "C5.0": OnWindows(C50(), windows=1, max_cases=3000),
+        "k-NN": OnWindows(_Neighbours(5)),
         "logistic": OnWindows(LogisticRegression(C=100, solver="newton-cholesky")),
         "RBF SVM": OnWindows(SVC(C=10), max_cases=5000),
-        "extra trees": OnWindows(forest, max_cases=5000),
-        "extra trees, whole sets": OnWindows(forest, whole_sets=True, max_cases=5000),
+        "extra trees": OnWindows(forest, "all", max_cases=5000),
+        "extra trees, whole sets": OnWindows(forest, "sets", max_cases=5000),
     }
 
 
-def baselines(C: float = 10.0, gamma: float | None = None, seed: int = 0) -> dict[str, Any]:
-    """The paper's Table 5: three classifiers, alone and inside its ECOC scheme."""
-    from c50py import C5Classifier
-
-    tree, neighbours = C5Classifier(infer_categorical=False, random_state=seed), _Neighbours(5)
+def baselines(C: float = 10.0, gamma: float | None = None) -> dict[str, Any]:
+    """The paper's Table 5: three classifiers, alone and inside its ECOC scheme. A tree does best on plain means."""
+    tree = C50()
+    neighbours = _Neighbours(5)
     return {
-        "C5.0": OnWindows(tree),
+        "C5.0": OnWindows(tree, windows=1),
         "k-NN": OnWindows(neighbours),
         "OVA-SVM": OnWindows(SVC(C=C, gamma=gamma or "auto")),
-        "ECOC-C5.0": Ecoc(tree, cv=2, random_state=seed),
-        "ECOC-k-NN": Ecoc(neighbours, cv=2, random_state=seed),
-        "ECOC-SVM": EcocSvm(C, gamma, cv=2, random_state=seed),
+        "ECOC-C5.0": Ecoc(tree, cv=2, windows=1),
+        "ECOC-k-NN": Ecoc(neighbours, cv=2),
+        "ECOC-SVM": EcocSvm(C, gamma, cv=2),
     }

@@ -2,6 +2,7 @@
 data:
   simulate: {cases: 240}
 model:
-  epochs: 30
-  recommended: {trees: 20, epochs: 20, cv: 2}
-evaluation: {folds: 2, max_cases: 500, baseline_cases: 50}
+  epochs: 40
+  learning_rate: 0.003
+  recommended: {trees: 30}
+evaluation: {seeds: 1, folds: 2, max_cases: 1200, baseline_cases: 50}

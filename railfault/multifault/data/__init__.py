@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
+from railfault import InputError
+from railfault.language import N_, tr
+from railfault.multifault import reader
 from railfault.multifault.data.readings import flat
 from railfault.multifault.data.simulator import simulate
-from railfault.multifault.reader import read, read_new, read_symptoms
 from railfault.tables import Ledger
 
 if TYPE_CHECKING:
@@ -42,7 +44,8 @@ def hydraulic() -> Bunch:
 
     X = np.stack([np.loadtxt(fetch("hydraulic", f"{sensor}*")[0]) for sensor in _SENSORS], axis=-1)
     levels = np.loadtxt(fetch("hydraulic", "profile.txt")[0])[:, :4]
-    Y, groups = (levels != list(_SOUND.values())).astype(int), np.unique(levels, axis=0, return_inverse=True)[1]
+    Y = (levels != list(_SOUND.values())).astype(int)
+    groups = np.unique(levels, axis=0, return_inverse=True)[1]
     return Bunch(X=X, Y=Y, groups=groups, parameters=list(_SENSORS.values()), faults=list(_SOUND))
 
 
@@ -56,29 +59,44 @@ def gear_bearing() -> Bunch:
     Y = np.array([[defect in name.split("_") for defect in _DEFECTS] for name, x in parts.items() for _ in x], int)
     groups = np.concatenate([np.arange(len(x)) * 4 // len(x) for x in parts.values()])
     parameters = [f"feature {i + 1}" for i in range(X.shape[1])]
-    return Bunch(X=X, Y=Y, groups=groups, parameters=parameters, faults=list(_DEFECTS.values()))
+    recordings = np.repeat(np.arange(len(parts)), [len(x) for x in parts.values()])
+    return Bunch(X=X, Y=Y, groups=groups, recordings=recordings, parameters=parameters, faults=list(_DEFECTS.values()))
 
 
-def load(data: "Settings", seed: int = 0, ledger: Ledger | None = None) -> Bunch:
-    """The cases that a run's `data` settings name, with `symptoms` (the map, or None) and `new` (cases, or None)."""
+def own(data: "Settings", ledger: Ledger) -> Bunch:
     options = {"dayfirst": data.dayfirst, "decimal": data.decimal, "ledger": ledger}
-    if data.path:
-        cases = read(data.path, data.columns, faults=data.faults, parameters=data.parameters, **options)
-        cases = take(cases, np.lexsort(flat(cases.X)[:, :8].T))  # so that the order of the rows changes nothing
-    elif data.name == "simulated":
-        cases = simulate(seed, **data.simulate)
-    else:
-        cases = {"hydraulic": hydraulic, "gear_bearing": gear_bearing}[data.name]()
-    cases.setdefault("ids", pd.DataFrame({"case": np.arange(len(cases.X)) + 1}))
-    cases.symptoms = read_symptoms(data.symptoms, ledger) if data.symptoms else cases.get("symptoms")
-    cases.new = read_new(data.new, cases, data.columns, **options) if data.new else None
+    chosen = {"faults": data.faults, "parameters": data.parameters}
+    cases = reader.read(data.path, data.columns, keep_open=not data.new, **chosen, **options)
+    if len(cases.Y) < 2:
+        raise InputError(
+            tr("The file has one diagnosed case. Learning needs at least two, and some tens of each fault.")
+        )
+    if data.new:
+        cases.new = reader.read_new(data.new, cases, data.columns, **options)
+    # Sorted, so that the order of the rows changes nothing. The index of `ids` keeps the file's order.
+    return _completed(take(cases, np.lexsort(flat(cases.X)[:, :8].T)), data, ledger)
+
+
+def public(data: "Settings", ledger: Ledger) -> Bunch:
+    return _completed({"hydraulic": hydraulic, "gear_bearing": gear_bearing}[data.name](), data, ledger)
+
+
+def simulated(data: "Settings", seed: int) -> Bunch:
+    return _completed(simulate(seed, **data.simulate), data, None)
+
+
+def _completed(cases: Bunch, data: "Settings", ledger: Ledger | None) -> Bunch:
+    """Cases of any source have `ids`, `new` (cases, or None) and `expert_map` (the user's symptom map, or None)."""
+    cases.setdefault("ids", pd.DataFrame({N_("case"): np.arange(len(cases.X)) + 1}))
+    cases.setdefault("new", None)
+    cases.expert_map = reader.read_symptoms(data.symptoms, ledger) if data.symptoms else None
     return cases
 
 
 def take(cases: Bunch, rows: np.ndarray) -> Bunch:
     """Some of the cases, by position or by mask."""
     some = {key: cases[key][rows] for key in ("X", "Y", "groups") if cases.get(key) is not None}
-    return Bunch(**(cases | some | ({"ids": cases.ids.iloc[rows].reset_index(drop=True)} if "ids" in cases else {})))
+    return Bunch(**(cases | some | ({"ids": cases.ids.iloc[rows]} if "ids" in cases else {})))
 
 
 def as_table(cases: Bunch) -> pd.DataFrame:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.model_selection import GroupKFold, KFold
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import Tags, gen_batches
 
-from railfault import InputError
+from railfault import InputError, limits
 
-MAX_FAULTS, MAX_PARAMETERS = 64, 1000
+_MOST_FEATURES = 400  # windows × parameters, for anything that inverts a covariance matrix
 _BLOCK = 2**21  # readings handled at a time
 
 
@@ -25,8 +26,8 @@ def as_sequences(X: Any) -> np.ndarray:
         raise InputError(f"X must hold numbers, with the same parameters for every case: {error}") from None
     if X.ndim not in (2, 3) or not X.size:
         raise InputError(f"X must be cases × parameters or cases × steps × parameters, not of shape {X.shape}.")
-    if X.shape[-1] > MAX_PARAMETERS:
-        raise InputError(f"X has {X.shape[-1]:,} parameters, and the limit is {MAX_PARAMETERS:,}.")
+    if X.shape[-1] > limits.MULTIFAULT_PARAMETERS:
+        raise InputError(f"X has {X.shape[-1]:,} parameters, and the limit is {limits.MULTIFAULT_PARAMETERS:,}.")
     if np.isinf(X).any():
         raise InputError("X holds an infinite reading. Mark a missing reading with NaN.")
     return X if X.ndim == 3 else X[:, None]
@@ -36,11 +37,33 @@ def as_faults(Y: Any, cases: int) -> np.ndarray:
     Y = np.asarray(Y)
     if Y.ndim != 2 or len(Y) != cases or not Y.size:
         raise InputError(f"Y must be cases × faults, with {cases} rows as X has, not of shape {Y.shape}.")
-    if Y.shape[1] > MAX_FAULTS:
-        raise InputError(f"Y has {Y.shape[1]} faults, and the limit is {MAX_FAULTS}.")
+    if Y.shape[1] > limits.MULTIFAULT_FAULTS:
+        raise InputError(f"Y has {Y.shape[1]} faults, and the limit is {limits.MULTIFAULT_FAULTS}.")
     if not np.isin(Y, (0, 1)).all():
         raise InputError("Y must hold only 0 (fault absent) and 1 (fault present).")
     return Y.astype(int)
+
+
+class FaultClassifier(ClassifierMixin, BaseEstimator):
+    """A multi-label classifier of rows or sequences that may have gaps."""
+
+    def _validate(self, X: Any, Y: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Check the training arrays, and set the attributes that scikit-learn's tools look for."""
+        X = as_sequences(X)
+        Y = as_faults(Y, len(X))
+        self.n_features_in_ = X.shape[2]
+        self.classes_ = [np.array([0, 1]) for _ in Y.T]
+        return X, Y
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.three_d_array = True
+        tags.target_tags.single_output = False
+        tags.target_tags.multi_output = True
+        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_label = True
+        return tags
 
 
 def folds(cases: int, groups: Any, count: int, seed: int | None) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -58,12 +81,27 @@ def folds(cases: int, groups: Any, count: int, seed: int | None) -> list[tuple[n
 def blocks(X: np.ndarray, width: int = 0) -> Iterator[np.ndarray]:
     """Runs of cases small enough to bound the memory, when each needs `width` numbers of working space."""
     size = max(_BLOCK // max(X[0].size, width), 1)
-    return (X[start : start + size] for start in range(0, len(X), size))
+    return (X[rows] for rows in gen_batches(len(X), size))
 
 
 def window_means(X: np.ndarray, windows: int) -> np.ndarray:
     """The means over at most `windows` equal stretches of time, as cases × windows × parameters."""
     return np.stack([part.mean(axis=1) for part in np.array_split(X, min(windows, X.shape[1]), axis=1)], axis=1)
+
+
+def affordable_windows(parameters: int, wanted: int) -> int:
+    """As many of the `wanted` windows as keep a covariance matrix small, and at least one."""
+    return int(np.clip(_MOST_FEATURES // parameters, 1, wanted))
+
+
+def parameter_columns(windows: int, parameters: int) -> np.ndarray:
+    """A row for each parameter: where its windows stand in a flattened table."""
+    return np.arange(windows * parameters).reshape(windows, parameters).T
+
+
+def coverage(X: np.ndarray) -> np.ndarray:
+    """Cases × parameters: the share of a case's steps that have a reading."""
+    return (~np.isnan(X)).sum(axis=1) / _lengths(X)[:, None]
 
 
 def flat(X: np.ndarray) -> np.ndarray:
@@ -117,11 +155,13 @@ def _lengths(X: np.ndarray) -> np.ndarray:
 
 def _bridge(X: np.ndarray) -> np.ndarray:
     """Linear interpolation over time, level beyond the first and last readings, and zero where there is none."""
-    steps, known = X.shape[1], ~np.isnan(X)
+    steps = X.shape[1]
+    known = ~np.isnan(X)
     time = np.arange(steps)[:, None]
     before = np.maximum.accumulate(np.where(known, time, -1), axis=1)
     after = np.minimum.accumulate(np.where(known, time, steps)[:, ::-1], axis=1)[:, ::-1]
-    before, after = np.where(before < 0, after, before), np.where(after == steps, before, after)
+    before = np.where(before < 0, after, before)
+    after = np.where(after == steps, before, after)
     low, high = (np.take_along_axis(X, index.clip(0, steps - 1), axis=1) for index in (before, after))
     return np.nan_to_num(low + (high - low) * (time - before) / np.maximum(after - before, 1))
 

@@ -35,7 +35,23 @@ def simulate(seed: int = 0, cases: int = 897, steps: int = 12, noise: float = 0.
     """Alarms from 60 engines, with one (50%), two (35%) or three (15%) causes of severity 0.3 to 1.
 
     Each engine's sensors have their own gain (standard deviation 1%), and each reading has Gaussian noise of
-    `noise` times its typical value. `groups` is the engine.
+    `noise` times its typical value.
+
+    Parameters
+    ----------
+    seed : int, default=0
+        Of the random numbers.
+    cases : int, default=897
+        Alarms.
+    steps : int, default=12
+        Readings of each parameter in a case.
+    noise : float, default=0.02
+        Of a reading, as a share of its typical value.
+
+    Returns
+    -------
+    Bunch
+        `X`, `Y`, `groups` (the engine), the names `parameters`, `units` and `faults`, and a guessed map of `symptoms`.
     """
     if cases < 1 or steps < 1 or noise < 0:
         raise InputError("The simulator needs at least one case and one step, and noise of zero or more.")

@@ -1,94 +1,122 @@
-"""The chores of an honest test: held-out predictions, the paper's Figure 6, and hiding a fault."""
+"""Cross-validation that keeps groups whole, and the models that enter it."""
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.utils import Bunch
 from sklearn.utils.validation import has_fit_parameter
 
-from railfault.multifault.data import take
+from railfault.comparison import Entrant, Split, Task
+from railfault.multifault import peers
 from railfault.multifault.data.readings import folds
-from railfault.multifault.paper.ecoc import similarity
-from railfault.scoring import auc
+from railfault.multifault.evaluation import scores
+from railfault.multifault.paper import ElmanEcoc, paper_model
+from railfault.multifault.paper.symptoms import symptom_map
+from railfault.multifault.recommended import recommended_model
+from railfault.sampling import sample_rows
+from railfault.settings import Settings, paper_params
 
-Splits = Sequence[tuple[np.ndarray, np.ndarray]]
-
-
-def make_splits(cases: Bunch, count: int, max_cases: int, seed: int = 0) -> Splits:
-    """Folds that keep each group whole. Every case is tested once, and a training part is cut to `max_cases`."""
-    rng, splits = np.random.default_rng(seed), folds(len(cases.X), cases.groups, count, seed)
-    return [(np.sort(rng.permutation(train)[:max_cases]), test) for train, test in splits]
-
-
-def fit(model: Any, cases: Bunch) -> Any:
-    """A fitted copy of `model`, which is told the groups if it takes them."""
-    groups = {"groups": cases.groups} if has_fit_parameter(model, "groups") else {}
-    return clone(model, safe=False).fit(cases.X, cases.Y, **groups)
+PAPER = "Elman + ECOC-SVM"
+REPAIRED = "Elman + ECOC-SVM, U > 0"
+NAIVE = "commonest set"
 
 
-class CrossFit:
-    """A copy of `model` fitted on each training part, to be asked only about the cases that it has not seen."""
+@dataclass(eq=False)
+class FaultTask(Task):
+    """Whole fault sets are predicted, and a set is right or wrong."""
 
-    def __init__(self, model: Any, cases: Bunch, splits: Splits):
-        self.X, self.tests = cases.X, [test for _, test in splits]
-        self.models = [fit(model, take(cases, train)) for train, _ in splits]
+    use_groups: bool = True  # whether models are told the groups
 
-    def ask(self, question: Callable[..., Any], *others: "CrossFit") -> Any:
-        """`question(model, X)` for every case, in the cases' order. The `others` add their models as arguments."""
-        copies = zip(self.tests, self.models, *(other.models for other in others))
-        answers = [question(model, self.X[test], *rest) for test, model, *rest in copies]
-        order = np.argsort(np.concatenate(self.tests))
-        if isinstance(answers[0], pd.DataFrame):
-            return pd.concat(answers).iloc[order].reset_index(drop=True)
-        return np.concatenate(answers)[order]
+    error_name = "share of fault sets not exactly right"
 
-    def predict(self) -> np.ndarray:
-        return self.ask(lambda model, X: model.predict(X))
+    def fit(self, model: Any, split: Split) -> Any:
+        if type(model) is not ElmanEcoc:
+            return self.fit_rows(model, split.train)
+        key = joblib.hash((model.get_params() | {"rule": None}, split.train))
+        if key not in self._trained_stages:
+            self._trained_stages[key] = self.fit_rows(model, split.train)
+        return self._trained_stages[key].with_rule(model.rule)
+
+    def fit_rows(self, model: Any, rows: Any) -> Any:
+        """Fit on some of the cases, with their groups if the model takes them."""
+        told = self.use_groups and self.data.groups is not None and has_fit_parameter(model, "groups")
+        model.fit(self.data.X[rows], self.data.Y[rows], **({"groups": self.data.groups[rows]} if told else {}))
+        return model
+
+    @cached_property
+    def _trained_stages(self) -> dict[str, ElmanEcoc]:
+        """The paper's models differ only in their rule, so they share one training."""
+        return {}
+
+    def predict(self, model: Any, split: Split) -> np.ndarray:
+        return np.asarray(model.predict(self.data.X[split.test])).reshape(len(split.test), -1).astype(int)
+
+    def ask(self, fitted: list[Any], question: Any) -> np.ndarray:
+        """`question(model, X)` for every test case, each put to the copy that did not learn from it."""
+        return np.concatenate([question(model, self.data.X[split.test]) for model, split in zip(fitted, self.splits)])
+
+    def true_values(self, split: Split) -> np.ndarray:
+        return self.data.Y[split.test]
+
+    def error(self, truth: np.ndarray, predicted: np.ndarray) -> float:
+        return scores.set_error(truth, predicted)
+
+    def units(self, split: Split) -> np.ndarray:
+        """The groups, or the recordings where groups are cut across those."""
+        units = self.data.get("recordings", self.data.groups)
+        return split.test if units is None else units[split.test]
+
+    def measures(self, truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
+        right = (truth == predicted).all(axis=1)
+        count = truth.sum(axis=1)
+        by_count = {f"right with {n} true": right[count == n].mean() if n in count else np.nan for n in (1, 2, 3)}
+        return scores.f1_scores(truth, predicted) | by_count
+
+    def answers(self, predictions: Mapping[str, np.ndarray]) -> pd.DataFrame:
+        split = np.repeat(np.arange(len(self.splits)), [len(split.test) for split in self.splits])
+        sets = {name: scores.set_names(D, self.data.faults) for name, D in {"truth": self.truth, **predictions}.items()}
+        return pd.DataFrame({"split": split + 1, "case": self.data.ids.index[self.tested] + 1, **sets})
 
 
-def trial(model: Any, train: Bunch, test: Bunch) -> Bunch:
-    """One timed run: the diagnosed `sets`, and the `top` fault alone, as a multi-class classifier would answer."""
-    start = time.process_time()
-    model = fit(model, train)
-    trained = time.process_time()
-    sets = model.predict(test.X)
-    seconds = {"training seconds": trained - start, "test seconds": time.process_time() - trained}
-    top = np.eye(sets.shape[1], dtype=int)[model.decision_function(test.X).argmax(axis=1)]
-    return Bunch(sets=sets, top=top, seconds=seconds)
+def task(data: Bunch, evaluation: Settings, seed: int) -> FaultTask:
+    """Every case is tested once. The validation part is the first fold's training part, cross-validated in turn."""
+    groups = data.groups if evaluation.split == "groups" else None
+
+    def cut(rows: np.ndarray) -> list[Split]:
+        pairs = folds(len(rows), None if groups is None else groups[rows], evaluation.folds, seed)
+        splits = [Split(rows[train], rows[test]) for train, test in pairs]
+        return splits if all(len(split.train) > 1 for split in splits) else []
+
+    splits = cut(np.arange(len(data.Y)))
+    if splits and evaluation.part == "validation":
+        splits = cut(splits[0].train)
+    splits = with_fewer_cases(data, splits, evaluation.max_cases, seed)
+    tested = sum(len(split.test) for split in splits)
+    return FaultTask(data, splits, f"{tested:,} held-out cases in {len(splits)} folds", use_groups=groups is not None)
 
 
-def with_decoys(Y: np.ndarray, m: int, seed: int = 0) -> np.ndarray:
-    """Candidate sets that hold the true faults, and enough others drawn at random to make `m`."""
-    place = (np.random.default_rng(seed).random(Y.shape) - Y).argsort().argsort()
-    return (place < m) | (Y == 1)
+def with_fewer_cases(data: Bunch, splits: list[Split], most: int, seed: int) -> list[Split]:
+    """The splits with at most about `most` training cases each. Every fault set keeps its share."""
+    label = np.unique(data.Y, axis=0, return_inverse=True)[1]
+    return [Split(train[sample_rows(label[train], most, seed, least=0)], test) for train, test in splits]
 
 
-def top_errors(votes: np.ndarray, Y: np.ndarray, seed: int = 0, draws: int = 10) -> pd.DataFrame:
-    """For each single-fault case and number of classes: how often a decoy gets the highest U. Ties are shared."""
-    single = Y.sum(axis=1) == 1
-    votes, Y = votes[single], Y[single]
+def models(data: Bunch, model: Settings) -> dict[str, Entrant]:
+    params = paper_params(model) | {"symptoms": symptom_map(data.expert_map, data.faults, data.parameters)}
 
-    def error(candidates: np.ndarray) -> np.ndarray:
-        U = np.where(candidates, similarity(votes, candidates), -np.inf)
-        top = np.isclose(U, U.max(axis=1, keepdims=True))
-        return 1 - top[Y == 1] / top.sum(axis=1)
+    def screening(rule: str) -> ElmanEcoc:
+        return paper_model(**params | {"rule": rule})
 
-    sizes = range(2, Y.shape[1] + 1)
-    errors = {m: np.mean([error(with_decoys(Y, m, seed + i)) for i in range(draws)], axis=0) for m in sizes}
-    return pd.DataFrame(errors, range(len(Y))).rename_axis(columns="classes")
-
-
-def hide_each_fault(detector: Any, cases: Bunch, splits: Splits) -> pd.DataFrame:
-    """Train `detector` without any case of one fault, and see whether it flags the held-out cases that have it."""
-    rows = {}
-    for name, hidden in zip(cases.faults, cases.Y.T.astype(bool)):
-        parts = [(train[~hidden[train]], test) for train, test in splits]
-        if hidden.any() and all(len(train) > 1 for train, _ in parts):
-            score = CrossFit(detector, cases, parts).ask(lambda model, X: model.decision_function(X))
-            rows[name] = hidden.sum(), (score[hidden] > 1).mean(), (score[~hidden] > 1).mean(), auc(hidden, score)
-    columns = ["cases", "flagged", "others flagged", "AUC"]
-    return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("hidden fault")
+    return {
+        NAIVE: Entrant(peers.naive(), "naive"),
+        PAPER: Entrant(paper_model(**params), "paper"),
+        REPAIRED: Entrant(screening("positive"), "repaired"),
+        "Elman + half of the maximum": Entrant(screening("half_max"), "variant"),
+        "Elman alone": Entrant(screening("none"), "variant"),
+        "recommended": Entrant(recommended_model(**model.recommended), "recommended"),
+    } | {name: Entrant(peer) for name, peer in peers.peers().items()}

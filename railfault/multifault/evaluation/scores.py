@@ -6,13 +6,20 @@ import numpy as np
 import pandas as pd
 
 
+def set_names(D: np.ndarray, faults: Sequence[str]) -> list[str]:
+    return ["; ".join(np.compress(row, faults)) or "none" for row in D]
+
+
 def set_error(Y: np.ndarray, D: np.ndarray) -> float:
     """The share of cases whose fault set is not exactly right."""
     return float((Y != D).any(axis=1).mean())
 
 
 def _rates(Y: np.ndarray, D: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    hits, named, present = (Y * D).sum(axis=0), D.sum(axis=0), Y.sum(axis=0)
+    """Each fault's precision, recall and F1. scikit-learn's checks are too slow for hundreds of resamples."""
+    hits = (Y * D).sum(axis=0)
+    named = D.sum(axis=0)
+    present = Y.sum(axis=0)
     return hits / np.maximum(named, 1), hits / np.maximum(present, 1), 2 * hits / np.maximum(named + present, 1)
 
 

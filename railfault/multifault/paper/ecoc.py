@@ -4,16 +4,17 @@ from itertools import combinations, permutations
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn import config_context
+from sklearn.base import clone
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
-from railfault.multifault.data.readings import Readings, as_faults, blocks, folds
+from railfault.multifault.data.readings import FaultClassifier, Readings, blocks, folds
+from railfault.sampling import sample_rows
 
-RULES = ("half_sum", "half_max", "hamming")
+RULES = ("half_sum", "positive", "half_max", "hamming", "none")
 WINDOWS = 6  # a classifier without memory sees this many means of each parameter
 _MAX_CASES = 3000  # for one pair's classifier; beyond it they are a random sample
 
@@ -35,11 +36,17 @@ def similarity(votes: np.ndarray, candidates: np.ndarray, weights: Any = 1.0) ->
 
 
 def screen(U: np.ndarray, candidates: np.ndarray, rule: str = "half_sum") -> np.ndarray:
-    """Keep the candidates with U above half the sum, equation (7), or above half the maximum; at least the best one."""
+    """Keep the candidates whose U is above the rule's bar, and at least the best one. half_sum is equation (7)."""
     _check(rule)
     ranked = np.where(candidates, U, -np.inf)
-    bar = {"half_sum": (U * candidates).sum(axis=1) / 2, "half_max": ranked.max(axis=1) / 2, "hamming": np.inf}[rule]
-    kept = ranked > np.reshape(bar, (-1, 1))
+    bars = {
+        "half_sum": (U * candidates).sum(axis=1, keepdims=True) / 2,
+        "positive": 0,
+        "half_max": ranked.max(axis=1, keepdims=True) / 2,
+        "hamming": np.inf,
+        "none": -np.inf,
+    }
+    kept = ranked > bars[rule]
     empty = ~kept.any(axis=1) & candidates.any(axis=1)
     kept[empty, ranked[empty].argmax(axis=1)] = True
     return kept.astype(int)
@@ -50,34 +57,39 @@ def _check(rule: str) -> None:
         raise InputError(f"Unknown rule {rule!r}. Choose from {', '.join(RULES)}.")
 
 
-class Ecoc(ClassifierMixin, BaseEstimator):
+class Ecoc(FaultClassifier):
     """Screening with any classifier. Classifier (i, j) tells cases with fault i from cases with j but not i.
 
     Its weight comes from `cv` folds. A pair that lacks either kind of case abstains. The rule "hamming" names the
     one fault whose code word is nearest, which is the one with the most unweighted votes.
     """
 
-    def __init__(self, estimator: Any, rule: str = "half_sum", cv: int = 3, random_state: int | None = 0):
+    def __init__(
+        self, estimator: Any, rule: str = "half_sum", cv: int = 3, windows: int = WINDOWS, random_state: int | None = 0
+    ):
         self.estimator = estimator
+        self.windows = windows
         self.rule = rule
         self.cv = cv
         self.random_state = random_state
 
     def fit(self, X: Any, Y: Any, groups: Any = None) -> Self:
         _check(self.rule)
-        self.readings_ = Readings(WINDOWS, flatten=True).fit(X)
+        X, Y = self._validate(X, Y)
+        self.readings_ = Readings(self.windows, flatten=True).fit(X)
         X = self.readings_.transform(X)
-        Y = as_faults(Y, len(X))
         fold = np.empty(len(X), int)
         for number, (_, test) in enumerate(folds(len(X), groups, self.cv, self.random_state)):
             fold[test] = number
-        rng = check_random_state(self.random_state)
-        self.classifiers_, self.rows_, self.weights_ = {}, {}, np.zeros((Y.shape[1], Y.shape[1]))
+        self.classifiers_ = {}
+        self.rows_ = {}
+        self.weights_ = np.zeros((Y.shape[1], Y.shape[1]))
         for i, j in permutations(range(Y.shape[1]), 2):
             rows = np.flatnonzero(Y[:, i] | Y[:, j])
-            rows = np.sort(rng.permutation(rows)[:_MAX_CASES])
+            rows = rows[sample_rows(Y[rows, i], _MAX_CASES, self.random_state)]
             if len(set(Y[rows, i])) == 2:
-                self.classifiers_[i, j], self.rows_[i, j] = self._classifier(X[rows], Y[rows, i]), rows
+                self.rows_[i, j] = rows
+                self.classifiers_[i, j] = self._classifier(X[rows], Y[rows, i])
                 self.weights_[i, j] = self._weight(X[rows], Y[rows, i], fold[rows])
         return self
 
@@ -110,7 +122,8 @@ class Ecoc(ClassifierMixin, BaseEstimator):
     def _weight(self, X: np.ndarray, y: np.ndarray, fold: np.ndarray) -> float:
         hits = tried = 0
         for number in np.unique(fold[y == 1]):
-            train, positives = fold != number, X[(fold == number) & (y == 1)]
+            train = fold != number
+            positives = X[(fold == number) & (y == 1)]
             if len(set(y[train])) == 2:
                 hits += self._classifier(X[train], y[train]).predict(positives).sum()
                 tried += len(positives)
@@ -118,7 +131,24 @@ class Ecoc(ClassifierMixin, BaseEstimator):
 
 
 class EcocSvm(Ecoc):
-    """`Ecoc` with Gaussian SVMs. By default `gamma` is one over the number of features, which are standardised."""
+    """The second stage alone: two Gaussian SVMs for each pair of faults, and their weighted votes.
+
+    Parameters
+    ----------
+    C : float, default=10.0
+        The SVMs' penalty for errors.
+    gamma : float, optional
+        Of their Gaussian kernel. None is one over the number of features, which are standardised.
+    rule : {"half_sum", "positive", "half_max", "hamming", "none"}, default="half_sum"
+        Which candidates stay: those with U above half the sum, as equation (7) has it; above 0; above half the
+        maximum; the one with the most unweighted votes; or all.
+    cv : int, default=3
+        Folds behind the votes' weights.
+    random_state : int or None, default=0
+        Seeds the folds.
+    """
+
+    windows = WINDOWS
 
     def __init__(
         self, C: float = 10.0, gamma: float | None = None, rule: str = "half_sum", cv: int = 3,
@@ -133,7 +163,8 @@ class EcocSvm(Ecoc):
     def fit(self, X: Any, Y: Any, groups: Any = None) -> Self:
         if not self.C > 0 or not (self.gamma is None or self.gamma > 0):
             raise InputError("C and gamma must be above 0.")
-        super().fit(X, Y, groups)
+        with config_context(assume_finite=True, skip_parameter_validation=True):  # the fits are many and small
+            super().fit(X, Y, groups)
         # The SVMs share most of their support vectors, so one kernel matrix serves them all.
         supports = [self.rows_[pair][svm.support_] for pair, svm in self.classifiers_.items()]
         shared = np.unique(np.concatenate([[], *supports])).astype(int)

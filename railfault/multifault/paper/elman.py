@@ -5,12 +5,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import block_diag
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
-from railfault.multifault.data.readings import Readings, as_faults, blocks
+from railfault.multifault.data.readings import FaultClassifier, Readings, as_faults, blocks
 from railfault.multifault.paper.symptoms import Discriminant
 
 _SIDE_BY_SIDE = 8  # networks that share one block-diagonal matrix; more would mostly multiply zeros
@@ -43,7 +42,8 @@ def _loss(weights: list[Any], masks: list[Any], batch: list[Any], seed: Any) -> 
     """The sum of the networks' mean squared errors. The masks cut every link between two networks."""
     from railfault.training import tf
 
-    (W, U, b, w, c), (X, targets) = weights, batch
+    W, U, b, w, c = weights
+    X, targets = batch
     inputs = tf.reshape(tf.transpose(X, [1, 0, 2]), [-1, X.shape[2]])
     drives = tf.split(tf.nn.bias_add(inputs @ (W * masks[0]), b), X.shape[1])
     y = _output(drives, U * masks[1], w * masks[2], c, tf.tanh)
@@ -62,20 +62,35 @@ def _part(wide: Net, i: int, columns: list[int], hidden: int) -> Net:
     return Net(wide.W[columns, own], wide.U[own, own], wide.b[own], wide.w[own, i : i + 1], wide.c[i : i + 1])
 
 
-class ElmanBank(ClassifierMixin, BaseEstimator):
+class ElmanBank(FaultClassifier):
     """Independent Elman networks with targets ±1, trained side by side with Adam.
 
-    `symptoms` lists each fault's parameter columns, and where it or an entry is None they are learnt. Sequences
-    longer than `max_steps` are averaged down to that length.
+    Parameters
+    ----------
+    hidden : int, default=16
+        Units in each network.
+    epochs : int, default=60
+        Passes over the training cases.
+    symptoms : list, optional
+        For each fault, the numbers of the parameters that its network reads. None, for all faults or for one, means
+        all the columns of a table, or for sequences those that separate the fault best in training.
+    batch_size : int, default=32
+        Cases in each step of Adam.
+    learning_rate : float, default=0.001
+        Adam's step size. Much above this, training does not settle.
+    max_steps : int, default=20
+        Longer sequences are averaged down to this length.
+    random_state : int or None, default=0
+        Seeds the first weights and the order of the cases.
     """
 
     def __init__(
         self,
-        hidden: int = 8,
+        hidden: int = 16,
         epochs: int = 60,
         symptoms: Sequence[Sequence[int] | None] | None = None,
         batch_size: int = 32,
-        learning_rate: float = 0.01,
+        learning_rate: float = 0.001,
         max_steps: int = 20,
         random_state: int | None = 0,
     ):
@@ -90,30 +105,36 @@ class ElmanBank(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, Y: Any, groups: Any = None) -> Self:
         if self.hidden < 1 or self.max_steps < 1 or not self.learning_rate > 0:
             raise InputError("hidden and max_steps must be at least 1, and learning_rate above 0.")
+        X, Y = self._validate(X, Y)
         self.readings_ = Readings(self.max_steps).fit(X)
         X = self.readings_.transform(X)
-        Y = as_faults(Y, len(X))
         given = [None] * Y.shape[1] if self.symptoms is None else self.symptoms
         if len(given) != Y.shape[1]:
             raise InputError(f"symptoms has {len(given)} entries, and Y has {Y.shape[1]} faults.")
         self.seed_ = check_random_state(self.random_state).randint(2**31 - 1)
         self.symptoms_ = [_columns(X, y, columns) for y, columns in zip(Y.T, given)]
         self.nets_: list[Net] = []
-        for faults in _teams(Y.shape[1]):
-            self.nets_ += self._train(X, Y[:, faults], faults, [self.symptoms_[i] for i in faults])
+        self.losses_ = np.zeros(self.epochs)  # the networks' mean squared error in each epoch
+        for team in gen_batches(Y.shape[1], _SIDE_BY_SIDE):
+            nets, losses = self._train(X, Y[:, team], range(team.start, team.stop), self.symptoms_[team])
+            self.nets_ += nets
+            self.losses_ += losses / Y.shape[1]
         return self
 
     def fit_fault(self, X: Any, y: Any, fault: int | None = None, symptoms: Sequence[int] | None = None) -> Self:
         """Retrain the network of column `fault` on 0/1 labels `y`, or add one. No other network changes."""
         check_is_fitted(self)
-        X, count = self.readings_.transform(X), len(self.nets_)
-        Y, fault = as_faults(np.reshape(y, (-1, 1)), len(X)), count if fault is None else fault
+        X = self.readings_.transform(X)
+        Y = as_faults(np.reshape(y, (-1, 1)), len(X))
+        count = len(self.nets_)
+        fault = count if fault is None else fault
         if not 0 <= fault <= count:
             raise InputError(f"The faults are numbered 0 to {count - 1}, so there is no fault {fault}.")
         if symptoms is None and self.symptoms is not None and fault < len(self.symptoms):
             symptoms = self.symptoms[fault]
         columns = _columns(X, Y[:, 0], symptoms)
-        self.nets_[fault : fault + 1] = self._train(X, Y, [fault], [columns])
+        self.nets_[fault : fault + 1] = self._train(X, Y, [fault], [columns])[0]
+        self.classes_[fault : fault + 1] = [np.array([0, 1])]
         self.symptoms_[fault : fault + 1] = [columns]
         return self
 
@@ -136,7 +157,7 @@ class ElmanBank(ClassifierMixin, BaseEstimator):
         """The candidate set: every fault with P > 0."""
         return (self.possibility(X) > 0).astype(int)
 
-    def _train(self, X: np.ndarray, Y: np.ndarray, faults: Any, symptoms: list[list[int]]) -> list[Net]:
+    def _train(self, X: np.ndarray, Y: np.ndarray, faults: Any, symptoms: list[list[int]]) -> tuple[list[Net], Any]:
         from railfault.training import train
 
         rngs = [np.random.default_rng([self.seed_, fault]) for fault in faults]
@@ -147,19 +168,16 @@ class ElmanBank(ClassifierMixin, BaseEstimator):
         )  # fmt: skip
         nets = [_part(Net(*trained.weights), i, columns, self.hidden) for i, columns in enumerate(symptoms)]
         # A fault that never or always occurs leaves nothing to learn, however short the training was.
-        return [
-            net if y.min() < y.max() else net._replace(w=0 * net.w, c=np.full(1, 20 * y[0] - 10, np.float32))
-            for net, y in zip(nets, Y.T)
-        ]
-
-
-def _teams(faults: int) -> list[np.ndarray]:
-    return np.array_split(np.arange(faults), -(-faults // _SIDE_BY_SIDE))
+        for i in np.flatnonzero(np.ptp(Y, axis=0) == 0):
+            nets[i] = nets[i]._replace(w=0 * nets[i].w, c=np.full(1, 20 * Y[0, i] - 10, np.float32))
+        return nets, trained.losses
 
 
 def _columns(X: np.ndarray, y: np.ndarray, given: Sequence[int] | None) -> list[int]:
+    """A network learns best from all the columns of a table, but idle sequences drown what it has to remember."""
+    steps, parameters = X.shape[1:]
     if given is None:
-        return Discriminant().fit(X, y).select()
-    if not len(given) or not set(given) <= set(range(X.shape[2])):
-        raise InputError(f"A fault's symptoms must be column numbers from 0 to {X.shape[2] - 1}, not {list(given)}.")
+        return Discriminant().fit(X, y).select() if steps > 1 else list(range(parameters))
+    if not len(given) or not set(given) <= set(range(parameters)):
+        raise InputError(f"A fault's symptoms must be column numbers from 0 to {parameters - 1}, not {list(given)}.")
     return sorted(set(map(int, given)))

@@ -41,15 +41,18 @@ class Posterior(NamedTuple):
 
 
 class Pool:
+    """Weighs the members' opinions. `sets` holds the familiar fault sets, a row each."""
+
     def __init__(self, sets: np.ndarray):
         self.sets = sets
 
     def fit(self, opinions: Opinions, Y: np.ndarray) -> Self:
         """Non-negative weights of greatest likelihood, for opinions given on cases that the members had not seen."""
-        (cases, members, faults), set_members = opinions.faults.shape, opinions.sets.shape[1]
+        cases, members, faults = opinions.faults.shape
         truth = (Y[:, None] == self.sets).all(axis=2)
-        sizes = [members * faults, faults, set_members]
-        prior, penalty = np.repeat([0.5 / members, 0, 0.2], sizes), np.repeat([_PENALTY, 1, _PENALTY], sizes)
+        sizes = [members * faults, faults, opinions.sets.shape[1]]  # weights, intercepts, weights of the bonus
+        prior = np.repeat([0.5 / members, 0, 0.2], sizes)
+        penalty = np.repeat([_PENALTY, 1, _PENALTY], sizes)
 
         def assign(theta: np.ndarray) -> None:
             weights, self.intercepts, self.set_weights = np.split(theta, np.cumsum(sizes)[:2])

@@ -4,18 +4,35 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
-from railfault.multifault.data.readings import Readings, as_faults, as_sequences, folds
-from railfault.multifault.paper.symptoms import MAX_FEATURES
-from railfault.multifault.recommended.clouds import Clouds, familiar_sets
+from railfault.multifault.data.readings import (
+    affordable_windows,
+    as_faults,
+    as_sequences,
+    flat,
+    folds,
+    parameter_columns,
+    window_means,
+)
+from railfault.multifault.recommended.discriminants import StudentQDA, familiar_sets
+from railfault.multifault.recommended.imputation import Imputer
 
 
 class UnknownFault(BaseEstimator):
-    """Flags a case that lies far from the nearest fault set's cloud.
+    """Flags a case that lies far from the nearest fault set, or that has a reading far outside the training range.
 
-    Far means farther than all but the share `false_alarms` of training cases, each measured while it was held out.
+    Parameters
+    ----------
+    false_alarms : float, default=0.05
+        Far means a larger Mahalanobis distance than all but this share of training cases had while held out.
+    cv : int, default=4
+        The folds in which they are held out.
+    random_state : int or None, default=0
+        Seeds the folds.
     """
 
     def __init__(self, false_alarms: float = 0.05, cv: int = 4, random_state: int | None = 0):
@@ -24,23 +41,62 @@ class UnknownFault(BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, Y: Any, groups: Any = None) -> Self:
+        """Learn where each fault set lies. Cases that share one of `groups` are held out together."""
+        X = as_sequences(X)
+        Y = as_faults(Y, len(X))
+        imputer = Imputer()
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        return self._fit_complete(imputer, imputer.fit_transform(X, Y, seed), Y, groups)
+
+    def _fit_complete(self, imputer: Imputer, X: np.ndarray, Y: np.ndarray, groups: Any) -> Self:
         if not 0 < self.false_alarms < 1:
             raise InputError("false_alarms is a share, above 0 and below 1.")
-        X = as_sequences(X)
-        self.readings_ = Readings(int(np.clip(MAX_FEATURES // X.shape[2], 1, 3)), flatten=True).fit(X)
-        X, (_, y) = self.readings_.transform(X), familiar_sets(as_faults(Y, len(X)))
+        self.imputer_ = imputer
+        self.windows_ = min(affordable_windows(X.shape[2], 3), X.shape[1])
+        means = flat(window_means(X, self.windows_))
+        self.scaler_ = StandardScaler().fit(means)
+        features = self.scaler_.transform(means)
+        label = familiar_sets(Y)[1]
         held_out = [
-            Clouds(ridge=1e-4).fit(X[train], y[train]).distances(X[test]).min(axis=1)
+            StudentQDA(ridge=1e-4).fit(features[train], label[train]).distances(features[test]).min(axis=1)
             for train, test in folds(len(X), groups, self.cv, self.random_state)
         ]
         self.limit_ = max(np.quantile(np.concatenate(held_out), 1 - self.false_alarms), 1e-9)
-        self.clouds_ = Clouds(ridge=1e-4).fit(X, y)
+        self.qda_ = StudentQDA(ridge=1e-4).fit(features, label)
+        self.middle_ = (features.min(axis=0) + features.max(axis=0)) / 2
+        self.range_ = np.maximum(np.ptp(features, axis=0), 1)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """The distance to the nearest cloud, as a multiple of the limit."""
-        check_is_fitted(self)
-        return np.sqrt(self.clouds_.distances(self.readings_.transform(X)).min(axis=1) / self.limit_)
+        """How far out each case lies, as a multiple of the limit."""
+        features = self._features(X)
+        distance = np.sqrt(self.qda_.distances(features).min(axis=1) / self.limit_)
+        # Among many parameters one wild reading adds little distance. Half a range outside the range is the limit.
+        return np.maximum(distance, (np.abs(features - self.middle_) / self.range_).max(axis=1))
 
     def predict(self, X: Any) -> np.ndarray:
+        """True for a case that is unlike every known fault set."""
         return self.decision_function(X) > 1
+
+    def deviations(self, X: Any) -> np.ndarray:
+        """Cases × parameters: how many standard deviations each parameter is too high (+) or too low (−).
+
+        It is compared with what the nearest fault set and the case's other parameters lead one to expect.
+        """
+        features = self._features(X)
+        nearest = self.qda_.distances(features).argmin(axis=1)
+        columns = parameter_columns(self.windows_, features.shape[1] // self.windows_)
+        deviations = np.zeros((len(features), len(columns)))
+        for k in np.unique(nearest):
+            rows = nearest == k
+            precision = self.qda_.whiten_[k] @ self.qda_.whiten_[k].T
+            scaled = (features[rows] - self.qda_.means_[k]) @ precision
+            for parameter, c in enumerate(columns):
+                residual = np.linalg.solve(precision[np.ix_(c, c)], scaled[:, c].T).T
+                size = np.sqrt(np.abs((residual * scaled[:, c]).sum(axis=1)))
+                deviations[rows, parameter] = np.copysign(size, residual.sum(axis=1))
+        return np.where(self.imputer_.missing(X), 0, deviations)
+
+    def _features(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.scaler_.transform(flat(window_means(self.imputer_.transform(as_sequences(X)), self.windows_)))

@@ -8,12 +8,17 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from railfault.multifault.data.readings import flat, window_means
-from railfault.multifault.paper.symptoms import MAX_FEATURES
+from railfault.multifault.data.readings import affordable_windows, flat, window_means
 
-_WINDOWS = (1, 3, 6, 10)  # the resolutions in time at which the logistic regressions look
+_WINDOWS = {"mean": 1, "coarse": 3, "fine": 10}
+_WIDEST = 400  # columns; a wider table is cut to half as many principal components
+_UNSKEWED = ("coarse", "summary")
 
 Views = dict[str, np.ndarray]
+
+
+def yeo_johnson(X: np.ndarray, power: Any) -> np.ndarray:
+    return np.sign(X) * boxcox1p(np.abs(X), np.where(X >= 0, power, 2 - power))
 
 
 class _Unskew:
@@ -31,37 +36,29 @@ class _Unskew:
         return self.scaler.transform(yeo_johnson(X, self.powers))
 
 
-def yeo_johnson(X: np.ndarray, power: Any) -> np.ndarray:
-    return np.sign(X) * boxcox1p(np.abs(X), np.where(X >= 0, power, 2 - power))
-
-
 class ViewMaker:
-    """Standardised tables from sequences: window means at several resolutions, and a summary with spread and range."""
+    """Standardised tables from sequences: window means at three resolutions, and a summary with spread and range."""
 
     def fit(self, X: np.ndarray) -> Self:
-        steps, parameters = X.shape[1:]
-        self.windows = sorted({min(w, steps) for w in _WINDOWS if w == 1 or w * parameters <= MAX_FEATURES})
         self.scalers = {}
-        for name, table in self._tables(X).items():
-            narrow = PCA(min(MAX_FEATURES // 2, len(X)), random_state=0) if table.shape[1] > MAX_FEATURES else None
+        for name, table in _tables(X).items():
+            narrow = PCA(min(_WIDEST // 2, len(X)), random_state=0) if table.shape[1] > _WIDEST else None
             self.scalers[name] = make_pipeline(StandardScaler(), narrow).fit(table)
-        self.coarse = f"{max(w for w in self.windows if w <= 3)}"
-        self.power = {name: _Unskew().fit(t) for name, t in self._scaled(X).items() if name in self._shaped}
+        views = self._scaled(X)
+        self.unskew = {name: _Unskew().fit(views[name]) for name in _UNSKEWED}
         return self
 
     def transform(self, X: np.ndarray) -> Views:
         views = self._scaled(X)
-        return views | {f"{name} normal": power.transform(views[name]) for name, power in self.power.items()}
-
-    @property
-    def _shaped(self) -> tuple[str, str]:
-        return self.coarse, "summary"
+        return views | {f"unskewed {name}": step.transform(views[name]) for name, step in self.unskew.items()}
 
     def _scaled(self, X: np.ndarray) -> Views:
-        return {name: self.scalers[name].transform(table).clip(-50, 50) for name, table in self._tables(X).items()}
+        return {name: self.scalers[name].transform(table).clip(-50, 50) for name, table in _tables(X).items()}
 
-    def _tables(self, X: np.ndarray) -> Views:
-        summary = [flat(window_means(X, 6))]
-        if X.shape[1] > 1:
-            summary += [X.std(axis=1), np.abs(np.diff(X, axis=1)).mean(axis=1), X.min(axis=1), X.max(axis=1)]
-        return {f"{w}": flat(window_means(X, w)) for w in self.windows} | {"summary": np.hstack(summary)}
+
+def _tables(X: np.ndarray) -> Views:
+    tables = {name: flat(window_means(X, affordable_windows(X.shape[2], count))) for name, count in _WINDOWS.items()}
+    summary = [flat(window_means(X, 6))]
+    if X.shape[1] > 1:
+        summary += [X.std(axis=1), np.abs(np.diff(X, axis=1)).mean(axis=1), X.min(axis=1), X.max(axis=1)]
+    return tables | {"summary": np.hstack(summary)}

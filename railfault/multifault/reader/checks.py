@@ -1,0 +1,79 @@
+"""Numbers that are no readings, and readings that were mistyped."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from railfault.language import tr
+from railfault.tables import Table
+from railfault.tables.strays import stray_numbers
+
+_ENOUGH = 20  # cases, before their values can show what a column is
+_FEWEST = 5  # cases on each side of a yes/no question
+_SLIPS = 0.1  # of the smaller side, in a column that repeats another
+
+
+def is_counter(values: pd.Series) -> bool:
+    """Whether a column numbers its rows: distinct whole numbers that fill their range, or that follow the rows."""
+    if len(values) < _ENOUGH or not (values % 1 == 0).all() or not values.is_unique:
+        return False
+    in_order = values.is_monotonic_increasing or values.is_monotonic_decreasing
+    return bool(values.max() - values.min() < (100 if in_order else 2) * len(values))
+
+
+def nearly_same(says: Any, truth: Any) -> bool:
+    """Whether two yes/no columns agree, bar a few slips."""
+    smaller = min(truth.sum(), (~truth).sum())
+    return bool(smaller >= _FEWEST and (says != truth).sum() <= _SLIPS * smaller)
+
+
+def gives_answer(values: pd.Series, Y: np.ndarray, label: np.ndarray) -> bool:
+    """Whether a column was filled in from the diagnosis. `label` numbers each case's fault set.
+
+    A flag, a severity or a repair's cost has one value, or none, exactly when a fault is absent. A code or a count
+    has one value for each fault set. A measurement does neither.
+    """
+    code = pd.factorize(values, use_na_sentinel=False)[0]
+    commonest = np.bincount(code).max()
+    if len(code) < _ENOUGH or commonest < _FEWEST:
+        return False
+    for present in (Y.any(axis=1), *Y.T):
+        if not present.all() and nearly_same(code != np.bincount(code[~present]).argmax(), present):
+            return True
+    # Leaving one case out of each set, since a set of one agrees with itself.
+    agreeing = pd.DataFrame({"set": label, "code": code}).value_counts().groupby("set").max() - 1
+    comparable = len(code) - len(agreeing)
+    varying = (len(code) - commonest) * comparable / len(code)
+    return bool(varying >= _FEWEST and comparable - agreeing.sum() <= _SLIPS * varying)
+
+
+def without_strays(table: Table, readings: pd.DataFrame, case: pd.Series, marks: pd.DataFrame) -> pd.DataFrame:
+    """The readings with NaN for each mistyped cell, which is named."""
+    cleaned = {}
+    for header, column in readings.items():
+        far = stray_numbers(column)
+        if far.any():
+            # Far-off readings that most cases of a fault share are that fault's symptom.
+            showing = marks[far].groupby(case[far]).any().sum()
+            symptomatic = (showing >= 2) & (showing > marks.groupby(case).any().sum() / 2)
+            column = column.mask(table.strays(str(header), column.mask(far & marks.loc[:, symptomatic].any(axis=1))))
+        if not case.is_unique:
+            steps = column.groupby(case)
+            spread = (steps.max() - steps.min()).median()
+            # A jump within a case is a slip only if the parameter hardly ever jumps.
+            if spread > 0 and stray_numbers(column, case, spread).sum() == 1:
+                column = column.mask(table.strays(str(header), column, by=case, spread=spread))
+        cleaned[header] = column
+    return pd.DataFrame(cleaned)
+
+
+def name_unseen(table: Table, readings: pd.DataFrame, known: np.ndarray) -> None:
+    """Name new readings well outside the past ones. They stay, since a new fault looks like a slip."""
+    past = pd.DataFrame(known.reshape(-1, known.shape[-1]))
+    for header, low, high in zip(readings, past.min(), past.max()) if len(known) >= _ENOUGH else ():
+        margin = (high - low) / 3
+        outside = (readings[header] < low - margin) | (readings[header] > high + margin)
+        if outside.any():
+            problem = tr("is outside the past readings, {low:g} to {high:g}. Check it.")
+            table.name_cells(outside, header, problem.format(low=low, high=high))

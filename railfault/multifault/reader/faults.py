@@ -1,0 +1,137 @@
+"""The faults of each row: from yes/no columns, or from a cell that lists them."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from railfault import InputError, limits
+from railfault.language import tr
+from railfault.multifault.reader.checks import nearly_same
+from railfault.tables import Table, values
+from railfault.tables.headers import fold, override
+
+_HEALTHY = {"none", "normal", "ok", "healthy", "no fault", "no", "0", "-", "—", "/", "无", "正常", "无故障", "健康"}
+_OPEN = {"unknown", "tbd", "tbc", "pending", "?", "待查", "待定", "待分析", "待确认", "未知", "不明", "原因不明"}
+# Row numbers, identifiers and counts of faults are numbers, but they would give the answer away.
+NO_READING = (
+    r"(?i)no\.?|#|index|row|column 1|unnamed.*|(.*[\s_])?id|.*[\s_]no\.|.*[序编车机单]号|"
+    r"(n|num|number of)[\s_]*faults|fault[\s_]*count|故障(数|数量|个数)"
+)
+
+
+def fault_columns(table: Table, parameters: list[str]) -> list[str]:
+    """The yes/no columns, unless one cell lists the faults."""
+    listed = table.roles.get("faults")
+    if listed and not _is_flag(table, listed):
+        return []
+    free = {h for h in table.others if h not in parameters and not re.fullmatch(NO_READING, h)}
+    found = [header for header in table.cells if (header == listed or header in free) and _is_flag(table, header)]
+    if not found:
+        message = tr(
+            "{sheet} has no column that is known to hold faults. Its headers are: {headers}. Name the one that lists "
+            'them with {setting}, or the yes/no columns with "data.faults=[HEADER,HEADER]"'
+        )
+        headers = ", ".join(table.cells.columns[:40])
+        raise InputError(message.format(sheet=table.sheets[0], headers=headers, setting=override("faults", "HEADER")))
+    summary = _summary_column(pd.DataFrame({header: table.flags(header) for header in found}))
+    return [header for header in found if header != summary]
+
+
+def _summary_column(marks: pd.DataFrame) -> str | None:
+    """The column, if there is one, that only says whether any of the others is set, such as "failure" or "OK"."""
+    count = marks.sum(axis=1)
+    for header, column in marks.items() if marks.shape[1] > 2 else ():
+        others = count > column
+        for says in (column, ~column):
+            if nearly_same(says, others):
+                closest = marks.drop(columns=header).ne(says, axis=0).sum().min()
+                if (says != others).sum() < closest:  # or it is merely the twin of a common fault
+                    return str(header)
+    return None
+
+
+def _is_flag(table: Table, header: str) -> bool:
+    """Whether a column says yes or no, bar the odd slip, which `Table.flags` then names."""
+    counts = table.text(header).value_counts().drop("", errors="ignore")
+    if not 0 < len(counts) <= 8:
+        return False
+    return sum(count for text, count in counts.items() if _says_yes_or_no(text)) > 0.9 * counts.sum()
+
+
+def _says_yes_or_no(text: str) -> bool:
+    try:
+        values.flag(text)
+    except ValueError:
+        return False
+    return True
+
+
+def listed_faults(table: Table) -> tuple[pd.DataFrame, pd.Series]:
+    """A yes/no column for each name in cells such as `F1;F2` or `漏气、堵塞`, and which rows await a diagnosis."""
+    code, cells = pd.factorize(table.labels("faults"))
+    lists = [
+        [name.strip() for name in re.split(r"[;,、|]|(?<=\w) ?\+ ?(?=\w)", cell) if name.strip()] for cell in cells
+    ]
+    alone = {fold(name) for names in lists for name in names}
+    lists = [[part for name in names for part in _split_further(name, alone)] for names in lists]
+    spelling = {fold(name): name for name in sorted({name for names in lists for name in names}, reverse=True)}
+    keys = sorted(spelling.keys() - _HEALTHY - _OPEN, key=natural)
+    if not 0 < len(keys) <= limits.MULTIFAULT_FAULTS:
+        message = tr(
+            "{sheet}, column {column} names {count:,} faults, and there must be 1 to {limit}. "
+            "Separate names with ; or 、. For another column, add {setting}"
+        )
+        where = {"sheet": table.sheets[0], "column": table.header("faults"), "setting": override("faults", "HEADER")}
+        raise InputError(message.format(count=len(keys), limit=limits.MULTIFAULT_FAULTS, **where))
+    present = np.array([np.isin(keys, [fold(name) for name in names]) for names in lists])
+    marks = pd.DataFrame(present[code], table.cells.index, [spelling[key] for key in keys])
+
+    blank = table.text("faults") == ""
+    pending = pd.Series(
+        np.array([bool(names) and set(map(fold, names)) <= _OPEN for names in lists])[code], blank.index
+    )
+    if "case" in table:  # the diagnosis may stand on one row of its case
+        case = [table.labels(role) for role in ("group", "case") if role in table]
+        pending = (blank | pending).groupby(case).transform("all") & pending.groupby(case).transform("any")
+        blank = blank.groupby(case).transform("all")
+    if spelling.keys() & _HEALTHY:
+        return marks, blank | pending
+    if blank.any():
+        message = tr("{count:,} row(s) with nothing under {column} count as healthy.")
+        table.ledger.note(message.format(count=blank.sum(), column=table.header("faults")))
+    return marks, pending
+
+
+def marks_by_case(table: Table, marks: pd.DataFrame, case: pd.Series) -> pd.DataFrame:
+    """Each row with the faults of its whole case. A name that only one case has may be misspelt."""
+    whole = marks.groupby(case).transform("any")
+    if mixed := case[(whole != marks).any(axis=1)].nunique():
+        message = tr("{count:,} case(s) show a fault on only some of their rows. It counts for the whole case.")
+        table.ledger.note(message.format(count=mixed))
+    if mixed == 1 and case.nunique() >= 20:  # the one exception to the file's habit
+        for fault in marks:
+            share = marks[fault].groupby(case).transform("mean")
+            odd = (share > 0) & (share < 1) & (marks[fault] == (share <= 0.5))
+            column = fault if fault in table.cells else "faults"
+            table.name_cells(odd, column, tr("differs from the other rows of its case. Check it."))
+    elif "faults" in table and marks.columns[0] not in table.cells and case.nunique() >= 20:
+        once = marks.groupby(case).any().sum() == 1
+        odd = marks.loc[:, once].any(axis=1)
+        first = odd & (odd.groupby(case).cumsum() == 1)
+        table.name_cells(first, "faults", tr("names a fault that no other case has. Check its spelling."))
+    return whole
+
+
+def _split_further(name: str, alone: set[str]) -> list[str]:
+    """`F1/F2` and `F1 F2` are two faults if each also stands alone; `I/O` and `oil leak` are one."""
+    for separator in (r"\s*[/&]\s*|\s+and\s+|[和与及]", r"\s+"):
+        if all(fold(part) in alone for part in re.split(separator, name)) and re.search(separator, name):
+            return re.split(separator, name)
+    return [name]
+
+
+def natural(name: str) -> list[Any]:
+    """A sort key that puts F2 before F10."""
+    return [*(part.zfill(30) if part.isdigit() else part for part in re.split(r"(\d+)", name)), name]

@@ -1,0 +1,88 @@
+"""What a parameter that was not measured could have read."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from railfault.multifault.data.readings import Readings, affordable_windows, as_sequences, coverage, flat, window_means
+from railfault.multifault.recommended.discriminants import familiar_sets
+from railfault.sampling import sample_rows
+
+_KEPT = 1000  # training cases, to regress one parameter on the others
+_DRAWS = 24
+
+
+class Imputer:
+    """Multiple imputation: a ridge regression on the measured parameters, plus the residual of a training case.
+
+    A parameter is missing from a case if it has under half of the readings that it usually has. Shorter gaps are
+    bridged in time. Every method takes raw readings, and gives complete, standardised sequences.
+    """
+
+    def fit_transform(self, X: np.ndarray, Y: np.ndarray, seed: int) -> np.ndarray:
+        """A training case's own gaps are filled once, with the help of its known faults."""
+        self.readings = Readings().fit(X)
+        self.usual = np.array([np.median(share[share > 0]) if share.any() else 0 for share in coverage(X).T])
+        missing = self.missing(X)
+        X = self.readings.transform(X)
+        label = familiar_sets(Y)[1]
+        rng = np.random.default_rng(seed)
+        means = self._means(X)
+        for parameter in np.flatnonzero(missing.any(axis=0)):
+            lacking = missing[:, parameter]
+            known = np.flatnonzero(~lacking)[sample_rows(label[~lacking], _KEPT, seed)]
+            features = np.c_[flat(np.delete(means, parameter, axis=2)), Y]
+            expected, residuals = _regress(features[known], X[known, :, parameter], features[lacking])
+            X[lacking, :, parameter] = expected + rng.choice(residuals, len(expected))
+
+        kept = sample_rows(label, _KEPT, seed)
+        self.cases = X[kept]
+        # Every fault set lends at least one residual, and counts as much as it did in training.
+        self.donors = sample_rows(label[kept], _DRAWS + label.max(), seed)
+        lent = label[kept][self.donors] + 1
+        self.weights = np.bincount(label + 1)[lent] / np.bincount(lent)[lent] / len(label)
+        return X
+
+    def missing(self, X: Any) -> np.ndarray:
+        """Cases × parameters: True where the parameter counts as not measured."""
+        return coverage(as_sequences(X)) < self.usual / 2
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        """Each missing parameter at its expected value."""
+        complete = self.readings.transform(X)
+        for rows, lacking, expected, _ in self._regressions(X, complete):
+            complete[np.ix_(rows, range(complete.shape[1]), lacking)] = expected
+        return complete
+
+    def draws(self, X: np.ndarray) -> np.ndarray:
+        """Cases × draws × steps × parameters: the ways to complete each case, which count as `weights` says."""
+        complete = self.readings.transform(X)
+        drawn = complete[:, None].repeat(len(self.donors), axis=1)
+        for rows, lacking, expected, residuals in self._regressions(X, complete):
+            cells = np.ix_(rows, range(drawn.shape[1]), range(drawn.shape[2]), lacking)
+            drawn[cells] = expected[:, None] + residuals[self.donors]
+        return drawn
+
+    def _regressions(self, X: np.ndarray, standardised: np.ndarray) -> Iterator[tuple[Any, ...]]:
+        """For each pattern of gaps: its cases and parameters, their expected readings, and the training residuals."""
+        missing = self.missing(X)
+        for lacking in np.unique(missing[missing.any(axis=1)], axis=0):
+            rows = np.flatnonzero((missing == lacking).all(axis=1))
+            known, new = (flat(self._means(cases)[:, :, ~lacking]) for cases in (self.cases, standardised[rows]))
+            expected, residuals = _regress(known, flat(self.cases[:, :, lacking]), new)
+            shape = -1, standardised.shape[1], lacking.sum()
+            yield rows, np.flatnonzero(lacking), expected.reshape(shape), residuals.reshape(shape)
+
+    def _means(self, X: np.ndarray) -> np.ndarray:
+        return window_means(X, affordable_windows(X.shape[2], 10))
+
+
+def _regress(features: np.ndarray, targets: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Ridge regression's predictions for `new`, and its leave-one-out residuals, which are as wide as new ones."""
+    features, new = (np.c_[table, np.ones(len(table))] for table in (features, new))
+    ridge = 0.01 * features.shape[1]
+    solver = np.linalg.solve(features.T @ features + ridge * np.eye(features.shape[1]), features.T)
+    coefficients = solver @ targets
+    leverage = (features * solver.T).sum(axis=1, keepdims=True)
+    return new @ coefficients, (targets - features @ coefficients) / (1 - leverage)
