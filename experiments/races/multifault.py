@@ -10,8 +10,7 @@ from sklearn.utils import check_random_state
 
 from races import Growth, Race
 from railfault import multifault
-from railfault.multifault import data as datasets
-from railfault.multifault import worklist as advice
+from railfault.multifault import data, worklist
 from railfault.multifault.data.readings import Readings
 from railfault.multifault.paper.elman import Net
 from railfault.multifault.paper.symptoms import symptom_map
@@ -90,7 +89,7 @@ def _cases(scale: float) -> Any:
 
 
 def _read(scale: float, folder: Path) -> Callable[[], Any]:
-    datasets.as_table(_cases(scale)).to_csv(path := folder / "multifault.csv", index=False)
+    data.as_table(_cases(scale)).to_csv(path := folder / "multifault.csv", index=False)
     return partial(multifault.read, path)
 
 
@@ -103,16 +102,31 @@ def _predict(make: Callable[[], Any], scale: float, folder: Path) -> Callable[[]
     return partial(_fit(make, 1, folder)().predict, _cases(scale).X)
 
 
-def _diagnose(scale: float, folder: Path) -> Callable[[], Any]:
-    cases, model = _cases(scale), _fit(partial(multifault.recommended_model, cv=2), 1, folder)()
-    return partial(advice.diagnose, model, cases.X, names=cases)
+def _fit_without_groups(scale: float, folder: Path) -> Callable[[], Any]:
+    cases = _cases(scale / 2)
+    return partial(multifault.recommended_model().fit, cases.X, cases.Y)
+
+
+@cache
+def _fitted() -> Any:
+    return _fit(partial(multifault.recommended_model, cv=2), 1, Path())()
+
+
+def _diagnose(scale: float, folder: Path, gaps: bool = False) -> Callable[[], Any]:
+    cases = _cases(scale / 10 if gaps else scale)
+    model = _fitted()
+    if gaps:
+        cases.X[np.arange(len(cases.X)), :, np.arange(len(cases.X)) % len(cases.parameters)] = np.nan
+    return partial(worklist.diagnose, model, cases.X, names=cases)
 
 
 GROWTH = [
     Growth("multifault: simulate", lambda scale, folder: partial(_cases, scale)),
-    Growth("multifault: read", _read),
+    Growth("multifault: read", _read, (1, 10)),
     Growth("multifault: fit the paper's model", partial(_fit, multifault.paper_model), (1, 10)),
-    Growth("multifault: screen with ECOC-SVM", partial(_predict, multifault.EcocSvm)),
+    Growth("multifault: screen with ECOC-SVM", partial(_predict, multifault.EcocSvm), (1, 10)),
     Growth("multifault: fit the recommended model", partial(_fit, multifault.recommended_model), (1, 10)),
     Growth("multifault: diagnose new cases", _diagnose, (1, 10)),
+    Growth("multifault: fit with no groups", _fit_without_groups, (1, 10)),
+    Growth("multifault: diagnose with missing readings", partial(_diagnose, gaps=True), (1, 10)),
 ]

@@ -1,54 +1,109 @@
 """The multifault chapter's figures."""
 
 from collections.abc import Mapping
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from sklearn.utils import Bunch
 
+from railfault.comparison import Comparison
 from railfault.multifault.data.readings import Readings
 from railfault.report import plots
-from railfault.report.style import BLUE, COLOURS, GREY, LINES, ORANGE, VERMILION, subplots
-from railfault.scoring import Scoreboard
+from railfault.report.style import BLUE, COLOURS, GREEN, GREY, LINES, ORANGE, VERMILION, subplots
 
 
-def framework() -> Figure:
-    past, elman, svms = (
-        "diagnosed\ncases",
-        "offline: train an\nElman net per fault",
-        "offline: train two\nSVMs per pair",
-    )
-    new, first, second, answer = "new case", "candidate\nfaults", "if more than 2:\nscreen by votes", "fault set"
-    boxes = {past: (1.5, 0), elman: (1, 1), svms: (2, 1), new: (0, 2), first: (1, 2), second: (2, 2), answer: (3, 2)}
-    return plots.diagram(boxes, [(past, elman, first), (past, svms, second), (new, first, second, answer)], (7, 2.8))
+def framework(example: pd.DataFrame) -> Figure:
+    """Figure 1: one case through both stages. `example` has each fault's P, U and whether it is kept."""
+    figure, (first, second) = subplots(1, 2, (7, 2.5))
+    first.bar(example.index, example.P, color=np.where(example.P > 0, VERMILION, GREY))
+    first.set(title="Stage 1: the networks propose", ylabel="possibility P", ylim=(0, 1))
+    candidates = example[example.P > 0]
+    second.bar(candidates.index, candidates.U, color=np.where(candidates.kept, VERMILION, GREY))
+    second.axhline(0, color="black", linewidth=0.6)
+    second.axhline(candidates.U.sum() / 2, color="black", linestyle="--", label="half the sum")
+    second.set(title="Stage 2: the SVMs' votes screen", ylabel="similarity U")
+    second.legend()
+    return figure
 
 
-def modules() -> Figure:
-    source, result = "all parameters\nover time", "candidate\nset F"
-    rows = [(f"parameters T{i}", f"Elman net E{i}", f"P{i} = max(y{i}, 0)") for i in ("₁", "₂", "ₙ")]
-    boxes = {text: (x + 1.0, float(y)) for y, row in enumerate(rows) for x, text in enumerate(row)}
-    return plots.diagram(boxes | {source: (0, 1), result: (4, 1)}, [(source, *row, result) for row in rows], (8, 2))
+def unrolled() -> Figure:
+    """Figure 2: one fault's Elman network, drawn once for each time step."""
+    figure, axes = subplots(size=(7, 2.4))
+
+    def node(x: float, y: float, text: str, colour: str) -> Any:
+        shape = {"boxstyle": "circle,pad=0.45", "facecolor": colour, "edgecolor": GREY}
+        return axes.text(x, y, text, ha="center", va="center", size=11, bbox=shape)
+
+    def link(start: Any, end: Any, weight: str) -> None:
+        arrow = {
+            "arrowstyle": "-|>",
+            "color": "#444444",
+            "patchA": start.get_bbox_patch(),
+            "patchB": end.get_bbox_patch(),
+        }
+        axes.annotate("", end.get_position(), start.get_position(), arrowprops=arrow)
+        x, y = np.mean([start.get_position(), end.get_position()], axis=0)
+        axes.annotate(weight, (x, y), (3, 3), textcoords="offset points", color=VERMILION, size=11)
+
+    state = node(0, 1, " 0 ", "white")
+    for x, step in enumerate("₁₂₃₄", 1):
+        previous = state
+        state = node(x, 1, f"s{step}", "#EAF3FA")
+        link(previous, state, "V")
+        link(node(x, 0, f"x{step}", "#F2F2F2"), state, "W")
+    link(state, node(5, 1, " y ", "#FBE6D6"), "w")
+    axes.text(0.55, 0, "readings", ha="right", va="center")
+    axes.text(2.5, 1.4, "the state carries what the network has seen so far", ha="center")
+    axes.text(5, 0.62, "+1: fault present\n−1: absent", ha="center", va="top")
+    axes.set(xlim=(-0.4, 5.6), ylim=(-0.35, 1.6))
+    axes.set_axis_off()
+    return figure
+
+
+def losses(curves: Mapping[str, np.ndarray]) -> Figure:
+    figure, axes = subplots(size=(5.5, 2.6))
+    for (name, curve), line in zip(curves.items(), LINES):
+        axes.plot(np.arange(len(curve)) + 1, curve, color=VERMILION, linestyle=line, label=name)
+    axes.set(xlabel="epoch", ylabel="mean squared error in training")
+    axes.set_ylim(bottom=0)
+    axes.legend()
+    return figure
 
 
 def svm_training() -> Figure:
-    source, result = "diagnosed cases,\nfor each pair i < j", "weights g, from\nheld-out cases"
-    rows = [(f"+1: has {a}\n−1: has {b}, not {a}", f"SVM({a}, {b})") for a, b in ("ij", "ji")]
-    boxes = {text: (x + 1.0, float(y)) for y, row in enumerate(rows) for x, text in enumerate(row)}
-    return plots.diagram(
-        boxes | {source: (0, 0.5), result: (3, 0.5)}, [(source, *row, result) for row in rows], (7, 1.7)
-    )
+    """Figure 3: the two SVMs of one pair, on made-up cases with two readings."""
+    from sklearn.svm import SVC
+
+    Y = np.repeat([[1, 0], [0, 1], [1, 1]], 25, axis=0)
+    X = Y + np.random.default_rng(0).normal(0, 0.15, Y.shape)
+    grid = np.meshgrid(*[np.linspace(-0.5, 1.5, 60)] * 2)
+    figure, panels = subplots(1, 2, (6.4, 3.1), sharey=True)
+    for axes, has_it, (first, second) in zip(panels, Y.T, ("ij", "ji")):
+        side = SVC(C=10, gamma=0.5).fit(X, has_it).decision_function(np.reshape(grid, (2, -1)).T)
+        axes.contourf(*grid, side.reshape(60, 60), levels=[0, 1e3], colors="#FBE6D6")
+        kinds = zip(np.split(X, 3), ("i alone", "j alone", "both"), "os^", (BLUE, GREEN, "black"))
+        for points, name, marker, colour in kinds:
+            axes.plot(*points.T, marker, color=colour, label=name)
+        axes.set(title=f"SVM({first}, {second}) votes +1 where shaded", xlabel="a reading that fault i raises")
+    panels[0].set_ylabel("a reading that fault j raises")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    return figure
 
 
-def building_codes() -> Figure:
-    steps = [
-        "m rows,\nno column yet",
-        "take the next\npair i < j",
-        "add a column: +1 in row i,\n−1 in row j, 0 elsewhere",
-    ]
-    more, done = "pairs left?\nif so, go back", "M has m(m−1)/2\ncolumns"
-    boxes = dict(zip([*steps, more, done], [(0.0, 0.0), (1, 0), (2.3, 0), (1.65, 1), (3, 1)]))
-    return plots.diagram(boxes, [(*steps, more, done), (more, steps[1])], (7, 1.9))
+def codes(M: np.ndarray) -> Figure:
+    """Figure 4: the code matrix."""
+    figure, axes = subplots(size=(5, 2.3))
+    axes.imshow(M, cmap="RdBu_r", vmin=-2, vmax=2, aspect="auto")
+    for (row, column), value in np.ndenumerate(M):
+        axes.text(column, row, f"{value:+d}".replace("-", "−") if value else "0", ha="center", va="center")
+    faults = [f"F{i + 1}" for i in range(len(M))]
+    axes.set_yticks(range(len(M)), faults)
+    axes.set_xticks(range(M.shape[1]), [f"{i}, {j}" for i, j in combinations(faults, 2)])
+    axes.set(xlabel="pair", ylabel="candidate")
+    return figure
 
 
 def signatures(cases: Bunch, most: int = 33) -> Figure:
@@ -66,15 +121,15 @@ def signatures(cases: Bunch, most: int = 33) -> Figure:
     return figure
 
 
-def macro_f1(boards: Mapping[str, Scoreboard]) -> Figure:
-    """Figure 5: a panel for each scoreboard, whose error is 1 − macro F1."""
-    figure, panels = subplots(1, len(boards), (7, 2.8), sharey=True, squeeze=False)
-    for axes, (title, board) in zip(panels[0], boards.items()):
-        table = board.table().loc[list(board.roles)[::-1]]
+def macro_f1(comparisons: Mapping[str, Comparison]) -> Figure:
+    """Figure 5: a panel for each comparison, whose error is 1 − macro F1."""
+    figure, panels = subplots(1, len(comparisons), (7, 2.8), sharey=True, squeeze=False)
+    for axes, (title, comparison) in zip(panels[0], comparisons.items()):
+        table = comparison.table().loc[list(comparison.metrics)[::-1]]
         axes.barh(table.index, 1 - table.error, color=table.role.map(COLOURS), height=0.6)
         axes.hlines(table.index, 1 - table.high, 1 - table.low, color="black", linewidth=1)
         axes.axvline(0.8, color=GREY, linestyle=":")
-        axes.set(title=title, xlabel="macro F1, eq. (11), with 95% interval", xlim=(0, 1))
+        axes.set(title=title, xlabel="macro F1, with 95% interval", xlim=(0, 1))
     return figure
 
 
@@ -94,11 +149,11 @@ def by_count(tables: Mapping[str, pd.DataFrame]) -> Figure:
     """A panel for each table of exact-set accuracy by the true number of faults. The paper's rule comes first."""
     figure, panels = subplots(1, len(tables), sharey=True, squeeze=False)
     for axes, (title, table) in zip(panels[0], tables.items()):
-        for name, colour, line in zip(table.columns[1:], (VERMILION, ORANGE, GREY), LINES):
+        for name, colour, line in zip(table.columns[1:], (VERMILION, ORANGE, GREEN, GREY), LINES):
             axes.plot(table[name], marker="o", color=colour, linestyle=line, label=name)
         axes.set(title=title, xlabel="true number of faults", xticks=table.index, ylim=(-0.03, 1.03))
     panels[0, 0].set_ylabel("share of exactly right sets")
-    figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return figure
 
 

@@ -41,26 +41,30 @@ def diagnose(model: PooledDiagnoser, X: np.ndarray, paper: Any = None, *, names:
         chances = np.where(gaps[:, None], chances, paper.bank_.possibility(X))
     strangeness = model.unknown_.decision_function(X)
     unknown = strangeness > 1
+    combined = unknown & (D.sum(axis=1) > 1) & model.is_new_combination(X, D)
+    unexplained = unknown & ~combined
 
     diagnosis = np.array(set_names(D, names.faults), object)
     # Healthy needs evidence: the readings that there are must have halved the chance of every fault.
     unmeasured = gaps & (chances > model.prevalence_ / 2).any(axis=1)
     diagnosis[~D.any(axis=1) & unmeasured | missing.all(axis=1)] = CANNOT_JUDGE
-    diagnosis[unknown & ~D.any(axis=1) | (strangeness > _FAR)] = UNKNOWN
+    diagnosis[unexplained & (~D.any(axis=1) | (strangeness > _FAR))] = UNKNOWN
     answered = ~np.isin(diagnosis, [UNKNOWN, CANNOT_JUDGE])
 
     symptoms = _symptoms(model, X, D * answered[:, None], names)
     flags: list[list[str]] = [[] for _ in D]
-    for case, deviations in zip(
-        np.flatnonzero(unknown), model.unknown_.deviations(X[unknown]) if unknown.any() else ()
-    ):
+    for case in np.flatnonzero(combined):
+        flags[case].append(N_("new combination"))
+    all_deviations = model.unknown_.deviations(X[unexplained]) if unexplained.any() else ()
+    for case, deviations in zip(np.flatnonzero(unexplained), all_deviations):
         off = _strongest(np.abs(deviations), share=0.7)
         described = ", ".join(f"{names.parameters[p]} {'↑' if deviations[p] > 0 else '↓'}" for p in off)
         flags[case].append(f"{N_('unlike past cases')}: {described}")
         symptoms[case].append(f"{UNKNOWN}: {', '.join(names.parameters[p] for p in off)}")
     for case in np.flatnonzero(gaps):
         flags[case].append(f"{N_('missing readings')}: {', '.join(np.compress(missing[case], names.parameters))}")
-    for case in np.flatnonzero(answered & (confidence < 0.5)):
+    never_healthy = (diagnosis == NONE) & ~model.pool_.is_familiar(D)
+    for case in np.flatnonzero(answered & (confidence < 0.5) | never_healthy):
         flags[case].append(N_("uncertain"))
     return pd.DataFrame(
         {
@@ -201,11 +205,7 @@ def _track_record(data: Bunch, past: pd.DataFrame, comparison: Comparison) -> li
         flagged = {"flagged_right": right[~trusted].sum(), "flagged": (~trusted).sum()}
         record.append(by_flag.format(right=right[trusted].sum(), count=trusted.sum(), **flagged))
     if data.groups is None or len(set(data.groups)) < 2:
-        record.append(
-            tr(
-                "If several cases come from one machine or run, expect worse on a new one. data.columns.group tests that."
-            )
-        )
+        record.append(tr("If cases share a machine or run, expect worse on a new one. data.columns.group tests that."))
     return record
 
 

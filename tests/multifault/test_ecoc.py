@@ -58,6 +58,18 @@ def test_rules_by_hand():
         screen(U, among, "half")
 
 
+def test_perfect_parts_keep_three_true_faults_only_under_the_repair():
+    present = np.ones((1, 3))
+    U = similarity(1 - np.eye(3)[None], present)  # every SVM finds its fault
+    assert screen(U, present, "half_sum").sum() == 1
+    assert screen(U, present, "positive").sum() == 3
+
+
+def test_the_repair_equals_rule_7_where_every_win_is_a_loss():
+    U = np.array(list(product([-1, 1], repeat=6))) @ code_matrix(4).T
+    np.testing.assert_array_equal(screen(U, np.ones_like(U), "positive"), screen(U, np.ones_like(U)))
+
+
 def test_weight_is_half_the_smoothed_log_odds():
     assert vote_weight(13, 1) == pytest.approx(np.log(9) / 2)
     assert vote_weight(0, 0) == 0

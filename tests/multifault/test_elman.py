@@ -13,7 +13,7 @@ def test_training_and_outputs_match_keras():
     from railfault.training import tf
 
     def bank(rate):
-        return ElmanBank(epochs=5, batch_size=64, learning_rate=rate, symptoms=SYMPTOMS).fit(CASES.X, CASES.Y)
+        return ElmanBank(hidden=8, epochs=5, batch_size=64, learning_rate=rate, symptoms=SYMPTOMS).fit(CASES.X, CASES.Y)
 
     start, end, keras = bank(1e-30), bank(0.01), tf.keras
     x = end.readings_.transform(CASES.X)[:, :, end.symptoms_[3]]
@@ -33,6 +33,20 @@ def test_a_fault_added_later_equals_one_trained_with_the_rest():
     np.testing.assert_allclose(after, whole.decision_function(CASES.X), atol=1e-4)
     retrained = grown.fit_fault(CASES.X, 1 - CASES.Y[:, 2], fault=2).decision_function(CASES.X)
     assert (retrained != after).any(axis=0).tolist() == [False, False, True, False, False, False]
+
+
+def test_rounding_noise_changes_hardly_any_answer():
+    cases = simulate(3, cases=500)
+    noise = 1 + 1e-6 * np.random.default_rng(0).normal(size=(300, 12, 9))
+    first, second = (
+        ElmanBank().fit(X, cases.Y[:300]).predict(cases.X[300:]) for X in (cases.X[:300], cases.X[:300] * noise)
+    )
+    assert (first != second).any(axis=1).mean() <= 0.02
+
+
+def test_a_network_reads_every_column_of_a_table():
+    X = np.random.default_rng(0).normal(size=(64, 20))
+    assert ElmanBank(epochs=1).fit(X, X[:, :1] > 0).symptoms_ == [list(range(20))]
 
 
 def test_a_network_reads_only_its_own_parameters():

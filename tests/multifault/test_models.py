@@ -6,18 +6,25 @@ import pytest
 from scipy.special import softmax
 from scipy.stats import multivariate_t, yeojohnson
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import get_scorer, roc_auc_score
+from sklearn.model_selection import cross_val_predict
+from sklearn.utils.estimator_checks import check_estimator
 
 from railfault import InputError
 from railfault.multifault import UnknownFault, paper_model, peers, recommended_model, simulate
-from railfault.multifault import worklist as advice
-from railfault.multifault.data import describe
 from railfault.multifault.data.readings import Readings, folds
-from railfault.multifault.recommended.clouds import Clouds
+from railfault.multifault.recommended.discriminants import StudentQDA
+from railfault.multifault.recommended.families import infer_families
+from railfault.multifault.recommended.members import logistic
 from railfault.multifault.recommended.pool import Opinions, Pool
 from railfault.multifault.recommended.views import yeo_johnson
+from railfault.multifault.worklist import diagnose
 
-QUICK = {"trees": 10, "epochs": 10, "cv": 2}
-MODELS = pytest.mark.parametrize("model", [paper_model(epochs=30), recommended_model(**QUICK)], ids=["paper", "ours"])
+QUICK = {"trees": 10, "cv": 2}
+MODELS = pytest.mark.parametrize(
+    "model", [paper_model(epochs=30, learning_rate=0.01), recommended_model(**QUICK)], ids=["paper", "ours"]
+)
 
 
 def plain_faults(cases, seed=0, steps=3):
@@ -60,7 +67,7 @@ def test_tiny_data_get_an_answer(model, Y):
     [
         (np.ones((4, 2)), [0, 1, 0, 1], "cases × faults"),
         (np.ones((2, 2)), [[0], [2]], "only 0"),
-        ([[1, np.inf], [1, 2]], [[0], [1]], "infinite"),
+        ([[1, np.inf], [1, 2]], [[0], [1]], "infinity"),
         ([["a"], ["b"]], [[0], [1]], "numbers"),
         (np.ones((1, 2)), [[1]], "two cases"),
     ],
@@ -102,12 +109,12 @@ def test_pool_recovers_known_weights():
     assert pool.weights[:, 0] == pytest.approx([1.5, 0], abs=0.1)
 
 
-def test_clouds_and_the_power_transform_match_scipy():
+def test_qda_and_the_power_transform_match_scipy():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(60, 3)), np.repeat([0, 1], [40, 20])
     parts = [X[y == k] for k in (0, 1)]
     density = np.array([len(x) * multivariate_t(x.mean(axis=0), np.cov(x.T, ddof=0), 15).pdf(X) for x in parts])
-    np.testing.assert_allclose(Clouds(0, 0).fit(X, y).predict_proba(X), (density / density.sum(axis=0)).T)
+    np.testing.assert_allclose(StudentQDA(0, 0).fit(X, y).predict_proba(X), (density / density.sum(axis=0)).T)
     for power in (-1, 0, 0.5, 2):
         np.testing.assert_allclose(yeo_johnson(X[:, 0], power), yeojohnson(X[:, 0], power))
 
@@ -118,9 +125,10 @@ def test_a_combination_never_seen_is_diagnosed_and_explained():
     new = np.array([[8.0, 0, 8, 0], [0, 0, 0, 0], [0, 0, 0, 9]])[:, None].repeat(3, 1)
     new += np.random.default_rng(0).normal(0, 0.5, new.shape)
     names.update(faults=["A", "B", "C"], parameters=list("wxyz"))
-    found = advice.diagnose(model, new, names=names)
-    assert found.diagnosis[:2].tolist() == ["A; C", "none"]
+    found = diagnose(model, new, names=names)
+    assert found.diagnosis.tolist() == ["A; C", "none", "unknown"]
     assert found.symptoms[0] == "A: w; C: y"
+    assert found.flag.tolist() == ["new combination", "", "unlike past cases: z ↑"]
     assert found.unknown[1:].tolist() == ["no", "yes"]
 
 
@@ -150,9 +158,95 @@ def test_each_baseline_ranks_a_plain_fault_first(name):
     np.testing.assert_array_equal(scores.argmax(axis=1), Y[single].argmax(axis=1))
 
 
-def test_cautions_name_what_cannot_be_learnt():
-    cases = simulate(cases=100)
-    cases.Y[:, 0], cases.Y[:, 2] = 0, cases.Y[:, 1]
-    text = " ".join(describe.cautions(cases))
-    assert "intake leak never occurs" in text
-    assert "clogged filter and worn injector always occur together" in text
+@pytest.mark.parametrize("C", [0.1, 1e4])
+def test_newtons_method_matches_scikit_learn(C):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 5)).cumsum(axis=1)
+    y = (X[:, 0] - X[:, 1] + rng.logistic(size=200) > 1).astype(int)
+    theirs = LogisticRegression(C=C, solver="newton-cholesky", tol=1e-10).fit(X, y)
+    np.testing.assert_allclose(logistic(X, y, C, 30), np.r_[theirs.coef_[0], theirs.intercept_], atol=5e-3)
+
+
+@pytest.mark.parametrize("steps", [1, 5])
+def test_an_unmeasured_fault_keeps_its_base_rate_and_the_others_stay_sure(steps):
+    rng = np.random.default_rng(0)
+    Y = (rng.random((400, 2)) < [0.2, 0.05]).astype(int)
+    X = rng.normal(size=(400, steps, 3)) + 8 * np.pad(Y, ((0, 0), (0, 1)))[:, None]
+    X[::5, :, 0] = np.nan  # the past has gaps too
+    model = recommended_model(**QUICK).fit(X, Y)
+    new = np.array([[np.nan, 8, 0], [8, np.nan, 0], [0, 0, np.nan], [np.nan] * 3])[:, None].repeat(steps, 1)
+    new += rng.normal(size=new.shape)
+    first, second = Y.mean(axis=0)
+    np.testing.assert_allclose(model.predict_proba(new), [[first, 1], [1, second], [0, 0], [first, second]], atol=0.09)
+    assert model.predict_proba(new)[1, 1] > second / 2
+
+
+def runs(seed, count=40):
+    """Each run has its own offsets, which are far larger than the noise. One difference of readings shows the fault."""
+    rng = np.random.default_rng(seed)
+    Y = (np.arange(count) % 2).repeat(12)[:, None]
+    X = rng.normal(0, 5, (count, 6)).repeat(12, axis=0) + rng.normal(0, 0.2, (len(Y), 6))
+    X[:, 1] = X[:, 0] + Y[:, 0] + rng.normal(0, 0.4, len(Y))
+    return X, Y
+
+
+def test_families_are_found_in_any_order_of_rows():
+    X, Y = runs(0, count=8)
+    order = np.random.default_rng(0).permutation(len(Y))
+    family = infer_families(X[order], Y[order])
+    assert len(set(family)) == len(set(zip(family, order // 12))) == 8
+
+
+def test_without_groups_no_member_is_rewarded_for_recognising_a_run():
+    X, Y = runs(0)
+    order = np.random.default_rng(0).permutation(len(Y))
+    inferred = recommended_model(trees=10).fit(X[order], Y[order])
+    misled = recommended_model(trees=10).fit(X, Y, groups=np.arange(len(Y)))
+    forest = [model.influence().loc["extra trees"].sum() for model in (inferred, misled)]
+    assert forest[0] < forest[1] / 2
+    assert inferred.score(*runs(1, 200)) > 0.86  # the best possible is 0.894
+
+
+def test_one_wild_reading_among_many_is_unknown():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 150))
+    new = np.zeros((2, 150))
+    new[1, 7] = -9
+    detector = UnknownFault().fit(X, X[:, :1] > 1)
+    assert detector.predict(new).tolist() == [False, True]
+    assert detector.deviations(new)[1].argmin() == 7
+
+
+@MODELS
+def test_scikit_learns_scorers_see_two_faults_as_two_labels(model):
+    X, Y = plain_faults(60, steps=1)
+    fitted = clone(model).fit(X, Y[:, :2])
+    assert len(fitted.classes_) == 2
+    score = fitted.decision_function if hasattr(fitted, "decision_function") else fitted.predict_proba
+    assert get_scorer("roc_auc")(fitted, X, Y[:, :2]) == roc_auc_score(Y[:, :2], score(X))
+
+
+def test_cross_val_predict_gives_a_probability_for_each_fault():
+    X, Y = plain_faults(80)
+    chances = cross_val_predict(recommended_model(**QUICK), X, Y, cv=2, method="predict_proba")
+    np.testing.assert_array_equal(chances.round(), Y)
+
+
+LABELS = "Y is cases × faults and holds 0 or 1; the check gives a vector, or other labels"
+EXPECTED_FAILURES = {
+    "check_classifier_data_not_an_array": LABELS,
+    "check_classifier_not_supporting_multiclass": LABELS,
+    "check_classifiers_classes": LABELS,
+    "check_classifiers_one_label": LABELS,
+    "check_classifiers_regression_target": LABELS,
+    "check_estimators_dtypes": LABELS,
+    "check_fit2d_1feature": LABELS,
+    "check_classifiers_train": "predictions are cases × faults, also for one fault",
+    "check_dtype_object": "bad input raises InputError, and not TypeError",
+    "check_n_features_in_after_fitting": "refused, but the message speaks of parameters",
+    "check_requires_y_none": "refused, but the message speaks of cases × faults",
+}
+
+
+def test_scikit_learns_checks():
+    check_estimator(recommended_model(trees=2, cv=2), expected_failed_checks=EXPECTED_FAILURES, on_skip=None)

@@ -4,7 +4,7 @@ import pytest
 
 from railfault import InputError
 from railfault.multifault import example, read, read_new, simulate
-from railfault.multifault import worklist as advice
+from railfault.multifault.evaluation.scores import set_names
 from railfault.multifault.reader import read_symptoms
 from railfault.tables import Ledger
 
@@ -19,7 +19,7 @@ def file(tmp_path):
 
 
 def named(cases):
-    return advice.set_names(cases.Y, cases.faults)
+    return set_names(cases.Y, cases.faults)
 
 
 def test_the_example_reads_back_in_any_row_order(tmp_path):
@@ -102,14 +102,58 @@ def test_symptom_map(file):
     assert read_symptoms(file("fault,parameter|F1,x|F2,'-y|F1,z")) == {"F1": ["x", "z"], "F2": ["-y"]}
 
 
-def test_work_list_keeps_ids_with_their_advice():
-    found = pd.DataFrame({"diagnosis": ["none", "A", "A"], "unknown": ["no", "no", "yes"], "P(A)": [0.1, 0.9, 0.6]})
-    listed = advice.work_list(pd.DataFrame({"diagnosis": list("xyz")}), found)
-    assert listed[["diagnosis (yours)", "P(A)"]].to_numpy().tolist() == [["z", 0.6], ["y", 0.9], ["x", 0.1]]
-
-
 def test_a_capital_t_is_a_reading_a_locomotive_is_not_and_a_copy_counts_once(tmp_path):
     for name in ("a.csv", "a - Copy.csv"):
         (tmp_path / name).write_text("机车号,T,P,faults\n11,80,2,leak\n12,81,3,none\n", encoding="utf-8")
     cases = read(tmp_path)
     assert (cases.X.tolist(), cases.groups.tolist()) == ([[80, 2], [81, 3]], ["11", "12"])
+
+
+@pytest.fixture
+def machines():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(50, 5, (200, 2)).round(1), columns=["heat", "load"])
+    frame["gear"] = rng.integers(1, 5, 200)
+    return frame.assign(leak=(rng.random(200) < 0.2) * 1, wear=(rng.random(200) < 0.15) * 1)
+
+
+def saved(frame, folder):
+    frame.to_csv(folder / "cases.csv", index=False)
+    return folder / "cases.csv"
+
+
+GIVEAWAYS = {
+    "any failure": lambda f: f.leak | f.wear,
+    "normal": lambda f: 1 - (f.leak | f.wear),
+    "with slips": lambda f: (f.leak | f.wear) ^ (f.index < 2) * 1,
+    "points": lambda f: 5 * (f.leak + f.wear),
+    "code": lambda f: 10 + f.leak + 2 * f.wear,
+    "cost": lambda f: (f.leak | f.wear) * f.heat * 7,
+    "hours to mend": lambda f: f.heat.where(f.leak == 1),
+    "UDI": lambda f: f.index + 1000,
+    "shuffled": lambda f: np.random.default_rng(1).permutation(len(f)),
+}
+
+
+@pytest.mark.parametrize("name", GIVEAWAYS)
+def test_a_column_that_gives_the_answer_away_is_no_reading(machines, tmp_path, name):
+    path = saved(machines.assign(**{name: GIVEAWAYS[name]}), tmp_path)
+    for cases in (read(path, faults=["leak", "wear"]), read(path)):
+        assert (cases.parameters, cases.faults) == (["heat", "load", "gear"], ["leak", "wear"])
+    assert read(path, faults=["leak", "wear"], parameters=["heat", name]).parameters == ["heat", name]
+
+
+def test_faults_that_exclude_one_another_all_stay(machines, tmp_path):
+    frame = machines.assign(leak=machines.gear == 1, wear=machines.gear == 2, clog=machines.gear > 2)
+    assert read(saved(frame.drop(columns="gear"), tmp_path)).faults == ["leak", "wear", "clog"]
+
+
+def test_a_rare_faults_huge_readings_stay_and_a_slip_goes(machines, tmp_path):
+    frame = pd.concat([machines] * 10, ignore_index=True).assign(burst=0)
+    frame.loc[:2, ["heat", "burst"]] = [900, 1]
+    frame.loc[50, "load"] = 5000
+    ledger = Ledger()
+    cases = read(saved(frame, tmp_path), ledger=ledger)
+    assert cases.X[:3, 0].tolist() == [900] * 3
+    assert np.argwhere(np.isnan(cases.X)).tolist() == [[50, 1]]
+    assert ["row 52, column load" in warning for warning in ledger.warnings] == [True]

@@ -3,10 +3,13 @@ import pytest
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 from sklearn.neighbors import KNeighborsClassifier
 
-from railfault.multifault import UnknownFault, peers, simulate
-from railfault.multifault import data as datasets
-from railfault.multifault import evaluation as trials
-from railfault.multifault.evaluation import scores
+from railfault import multifault, settings
+from railfault.multifault import UnknownFault, data, evaluation, peers, simulate
+from railfault.multifault.evaluation import protocol, scores
+
+
+def task_of(cases, **given):
+    return evaluation.task(cases, settings.resolve("multifault", evaluation=given).evaluation, 0)
 
 
 def test_scores_match_scikit_learn():
@@ -23,17 +26,32 @@ def test_accuracy_by_count():
     assert table.to_dict("index") == {1: {"cases": 2, "m": 0.5}, 2: {"cases": 1, "m": 1.0}}
 
 
-def test_cross_fitting_returns_each_case_its_own_held_out_answer():
+def test_each_case_is_tested_once_by_a_model_that_has_not_seen_its_group():
     cases = simulate(cases=100, steps=1)
     cases.X = cases.X[:, 0]
-    copies = trials.CrossFit(KNeighborsClassifier(1), cases, trials.make_splits(cases, 4, 50))
-    np.testing.assert_array_equal(copies.ask(lambda model, X: X), cases.X)
-    assert copies.ask(lambda model, X: model.kneighbors(X)[0]).min() > 0
-    assert {model.n_samples_fit_ for model in copies.models} == {50}
+    task = task_of(cases, folds=4, max_cases=50)
+    assert sorted(task.tested) == list(range(100))
+    assert not any(set(cases.groups[train]) & set(cases.groups[test]) for train, test in task.splits)
+    assert {model.n_samples_fit_ for model in task.fit_all(KNeighborsClassifier(1))} == {50}
+
+
+def test_validation_stays_out_of_the_first_test_fold():
+    cases = simulate(cases=100, steps=1)
+    used = np.concatenate([np.r_[split] for split in task_of(cases, part="validation").splits])
+    assert not set(used) & set(task_of(cases).splits[0].test)
+
+
+def test_a_rule_that_shares_the_training_answers_as_if_trained_alone():
+    task = task_of(simulate(cases=60, steps=3), folds=2)
+    printed, repaired = (multifault.paper_model(epochs=1, rule=rule) for rule in ("half_sum", "positive"))
+    first, second = (task.predict_all(task.fit_all(model)) for model in (printed, repaired))
+    alone = task.fit_rows(repaired, task.splits[0].train)
+    assert (first != second).any()
+    np.testing.assert_array_equal(task.predict(alone, task.splits[0]), second[: len(task.splits[0].test)])
 
 
 def test_tied_votes_err_as_guessing_does():
-    errors = trials.top_errors(np.zeros((4, 4, 4)), np.eye(4, dtype=int))
+    errors = protocol.top_errors(np.zeros((4, 4, 4)), np.eye(4, dtype=int))
     assert errors.mean().to_dict() == pytest.approx({2: 1 / 2, 3: 2 / 3, 4: 3 / 4})
 
 
@@ -41,7 +59,7 @@ def test_a_hidden_fault_is_flagged_only_if_it_shows():
     rng, cases = np.random.default_rng(0), simulate(cases=1000)
     Y = rng.integers(2, size=(1000, 2))
     cases.update(X=rng.normal(size=(1000, 2)) + Y * [10, 0], Y=Y, faults=["loud", "silent"])
-    table = trials.hide_each_fault(UnknownFault(), cases, trials.make_splits(cases, 3, 1000))
+    table = protocol.hide_each_fault(UnknownFault(), task_of(cases, folds=3))
     assert table.AUC.tolist() == pytest.approx([1, 0.5], abs=0.06)
 
 
@@ -59,14 +77,13 @@ def test_simulator_has_the_papers_shape_and_faults_that_mask():
 
 
 def test_hydraulic_matches_its_documentation_and_the_known_peer(public_data):
-    cases = datasets.hydraulic()
+    cases = data.hydraulic()
     assert cases.X.shape == (2205, 60, 11)
     assert (2205 - cases.Y.sum(axis=0)).tolist() == [741, 1125, 1221, 599]
-    svm = trials.CrossFit(peers.peers()["RBF SVM"], cases, trials.make_splits(cases, 5, 3000))
-    assert scores.set_error(cases.Y, svm.predict()) == pytest.approx(0.185, abs=0.002)
+    assert task_of(cases).score(peers.peers()["RBF SVM"]) == pytest.approx(0.185, abs=0.002)
 
 
 def test_gear_bearing_has_twenty_sets_in_every_quarter(public_data):
-    cases = datasets.gear_bearing()
+    cases = data.gear_bearing()
     assert cases.X.shape == (3120, 33)
     assert np.unique(np.c_[cases.groups, cases.Y], axis=0, return_counts=True)[1].tolist() == [39] * 80

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.model_selection import GroupKFold, KFold
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import Tags, gen_batches
+from sklearn.utils import Tags, check_array, gen_batches
 
 from railfault import InputError, limits
 
@@ -21,15 +21,13 @@ def as_sequences(X: Any) -> np.ndarray:
         if isinstance(X, list | tuple) and len(X) and np.ndim(X[0]) == 2:
             longest = max(map(len, X))
             X = [np.pad(np.asarray(x, float), ((0, longest - len(x)), (0, 0)), constant_values=np.nan) for x in X]
-        X = np.asarray(X, float)
+        X = check_array(X, dtype=float, allow_nd=True, ensure_all_finite="allow-nan", input_name="X")
     except (TypeError, ValueError) as error:
         raise InputError(f"X must hold numbers, with the same parameters for every case: {error}") from None
-    if X.ndim not in (2, 3) or not X.size:
+    if X.ndim > 3 or not X.size:
         raise InputError(f"X must be cases × parameters or cases × steps × parameters, not of shape {X.shape}.")
     if X.shape[-1] > limits.MULTIFAULT_PARAMETERS:
         raise InputError(f"X has {X.shape[-1]:,} parameters, and the limit is {limits.MULTIFAULT_PARAMETERS:,}.")
-    if np.isinf(X).any():
-        raise InputError("X holds an infinite reading. Mark a missing reading with NaN.")
     return X if X.ndim == 3 else X[:, None]
 
 
@@ -52,7 +50,7 @@ class FaultClassifier(ClassifierMixin, BaseEstimator):
         X = as_sequences(X)
         Y = as_faults(Y, len(X))
         self.n_features_in_ = X.shape[2]
-        self.classes_ = [np.array([0, 1]) for _ in Y.T]
+        self.classes_ = np.tile([0, 1], (Y.shape[1], 1))
         return X, Y
 
     def __sklearn_tags__(self) -> Tags:
@@ -71,7 +69,7 @@ def folds(cases: int, groups: Any, count: int, seed: int | None) -> list[tuple[n
     if groups is not None and np.shape(groups) != (cases,):
         raise InputError(f"groups must have one entry for each of the {cases} cases.")
     if cases < 2 or count < 2:
-        raise InputError("Cross-validation needs at least two cases and two folds.")
+        raise InputError("Cross-validation needs at least two cases, not one sample, and two folds.")
     distinct, codes = np.unique(np.zeros(cases) if groups is None else groups, return_inverse=True)
     if len(distinct) < 2:
         return list(KFold(min(count, cases), shuffle=True, random_state=seed).split(codes))

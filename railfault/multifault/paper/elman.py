@@ -134,7 +134,7 @@ class ElmanBank(FaultClassifier):
             symptoms = self.symptoms[fault]
         columns = _columns(X, Y[:, 0], symptoms)
         self.nets_[fault : fault + 1] = self._train(X, Y, [fault], [columns])[0]
-        self.classes_[fault : fault + 1] = [np.array([0, 1])]
+        self.classes_ = np.tile([0, 1], (len(self.nets_), 1))
         self.symptoms_[fault : fault + 1] = [columns]
         return self
 

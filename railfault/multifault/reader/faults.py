@@ -35,20 +35,20 @@ def fault_columns(table: Table, parameters: list[str]) -> list[str]:
         )
         headers = ", ".join(table.cells.columns[:40])
         raise InputError(message.format(sheet=table.sheets[0], headers=headers, setting=override("faults", "HEADER")))
+    found = [header for header in found if fold(header) not in _HEALTHY] or found
     summary = _summary_column(pd.DataFrame({header: table.flags(header) for header in found}))
     return [header for header in found if header != summary]
 
 
 def _summary_column(marks: pd.DataFrame) -> str | None:
-    """The column, if there is one, that only says whether any of the others is set, such as "failure" or "OK"."""
+    """The column, if there is one, that only says whether any of the others is set."""
     count = marks.sum(axis=1)
     for header, column in marks.items() if marks.shape[1] > 2 else ():
         others = count > column
-        for says in (column, ~column):
-            if nearly_same(says, others):
-                closest = marks.drop(columns=header).ne(says, axis=0).sum().min()
-                if (says != others).sum() < closest:  # or it is merely the twin of a common fault
-                    return str(header)
+        if nearly_same(column, others):
+            closest = marks.drop(columns=header).ne(column, axis=0).sum().min()
+            if (column != others).sum() < closest:  # or it is merely the twin of a common fault
+                return str(header)
     return None
 
 

@@ -49,26 +49,26 @@ class PooledDiagnoser(FaultClassifier):
     Parameters
     ----------
     trees : int, default=100
-        Trees in the forest.
+        Trees in the forest. Few cases get fewer: one for every four cases, and at least 20.
     epochs : int, default=30
         The most passes over the cases for each logistic regression.
     cv : int, default=4
         Folds on which the members are weighed.
-    false_alarms : float, default=0.05
+    false_alarms : float, default=0.02
         The share of ordinary cases that `is_unknown` may flag.
     random_state : int or None, default=0
         Seeds the folds, the forest and the samples.
 
     Attributes
     ----------
-    classes_ : list of arrays
-        `[0, 1]` for each fault.
+    classes_ : array
+        A row `[0, 1]` for each fault.
     prevalence_ : array
         The share of training cases that have each fault.
     """
 
     def __init__(
-        self, trees: int = 100, epochs: int = 30, cv: int = 4, false_alarms: float = 0.05, random_state: int | None = 0
+        self, trees: int = 100, epochs: int = 30, cv: int = 4, false_alarms: float = 0.02, random_state: int | None = 0
     ):
         self.trees = trees
         self.epochs = epochs
@@ -102,14 +102,15 @@ class PooledDiagnoser(FaultClassifier):
         sample = sample_rows(label, SAMPLE, seed)
         self.views_ = ViewMaker().fit(X[sample])
         views = self.views_.transform(X)
-        self.members_ = Members(sets, self.trees, self.epochs, seed).fit(views, Y, label)
+        trees = min(self.trees, max(len(Y) // 4, 20))
+        self.members_ = Members(sets, trees, self.epochs, seed).fit(views, Y, label)
         self.effects_ = AdditiveEffects().fit(views["coarse"], Y)
 
         def cross_fit(families: np.ndarray) -> _HeldOut:
             opinions, truth = [], []
             for split in folds(len(sample), families, self.cv, seed):
                 train, test = (sample[rows] for rows in split)
-                members = Members(sets, -(-self.trees // self.cv), self.epochs, seed)
+                members = Members(sets, -(-trees // self.cv), self.epochs, seed)
                 members.fit(_take(views, train), Y[train], label[train])
                 opinions.append(members.opinions(_take(views, test)))
                 truth.append(Y[test])
@@ -138,6 +139,12 @@ class PooledDiagnoser(FaultClassifier):
         """True for a case unlike every fault set in the training data."""
         check_is_fitted(self)
         return self.unknown_.predict(X)
+
+    def is_new_combination(self, X: Any, D: np.ndarray) -> np.ndarray:
+        """True where a case's fault set in `D` is unfamiliar, but its faults' separate effects explain the readings."""
+        check_is_fitted(self)
+        coarse = self.views_.transform(self.imputer_.transform(as_sequences(X)))["coarse"]
+        return ~self.pool_.is_familiar(D) & (self.effects_.distances(coarse, D) < 2 * self.effects_.farthest)
 
     def evidence(self, X: Any, fault: int) -> np.ndarray:
         """Cases × parameters: what each measured parameter adds to the fault's log-odds, in a linear model of it."""
@@ -172,9 +179,8 @@ class PooledDiagnoser(FaultClassifier):
         opinions = self.members_.opinions(views)
         usual = self.pool_.likeliest(opinions)
         free = self.free_pool_.likeliest(opinions.without_sets())
-        unfamiliar = (free[:, None] != self.pool_.sets).any(axis=2).all(axis=1)
         gain = self.effects_.distances(views["coarse"], usual) - self.effects_.distances(views["coarse"], free)
-        new = (unfamiliar & (gain > _CLEAR_GAIN))[:, None]
+        new = (~self.pool_.is_familiar(free) & (gain > _CLEAR_GAIN))[:, None]
         usual_chances = self.pool_.posterior(opinions).faults
         free_chances = self.free_pool_.posterior(opinions.without_sets()).faults
         return np.where(new, free, usual), np.where(new, free_chances, usual_chances)

@@ -83,6 +83,7 @@ class AdditiveEffects:
         self.effects = np.linalg.lstsq(np.c_[np.ones(len(Y)), Y], X)[0]
         residual = self._residual(X, Y)
         self.precision = np.linalg.inv(residual.T @ residual / len(X) + 1e-4 * np.eye(X.shape[1]))
+        self.farthest = np.quantile(self.distances(X, Y), 0.99)
         return self
 
     def distances(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from railfault.sampling import sample_rows
 
 _KEPT = 1000  # training cases, to regress one parameter on the others
 _DRAWS = 24
+_RIDGES = 0.1, 3.0, 100.0
 
 
 class Imputer:
@@ -79,10 +80,22 @@ class Imputer:
 
 
 def _regress(features: np.ndarray, targets: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Ridge regression's predictions for `new`, and its leave-one-out residuals, which are as wide as new ones."""
-    features, new = (np.c_[table, np.ones(len(table))] for table in (features, new))
-    ridge = 0.01 * features.shape[1]
-    solver = np.linalg.solve(features.T @ features + ridge * np.eye(features.shape[1]), features.T)
-    coefficients = solver @ targets
-    leverage = (features * solver.T).sum(axis=1, keepdims=True)
-    return new @ coefficients, (targets - features @ coefficients) / (1 - leverage)
+    """Ridge regression's predictions for `new`, and its leave-one-out residuals, which are as wide as new ones.
+
+    Each target takes the ridge with the smallest such residuals, so readings that say nothing of it shift nothing.
+    """
+    centre = features.mean(axis=0)
+    level = targets.mean(axis=0)
+    spread, axes = np.linalg.eigh((features - centre).T @ (features - centre))
+    components = (features - centre) @ axes
+    agreement = components.T @ (targets - level)
+    coefficients = np.zeros_like(agreement)
+    residuals = targets - level
+    for ridge in _RIDGES:
+        trial = agreement / (spread + ridge)[:, None]
+        leverage = (components**2 / (spread + ridge)).sum(axis=1, keepdims=True) + 1 / (len(features) + 1)
+        left_out = (targets - level - components @ trial) / (1 - leverage)
+        better = (left_out**2).sum(axis=0) < (residuals**2).sum(axis=0)
+        coefficients[:, better] = trial[:, better]
+        residuals[:, better] = left_out[:, better]
+    return level + (new - centre) @ axes @ coefficients, residuals

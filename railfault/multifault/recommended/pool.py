@@ -83,6 +83,9 @@ class Pool:
         faults = (expit(odds) + extra @ self.sets) / total
         return Posterior(odds, bonus, np.log(total), (independent + extra) / total, faults.clip(0, 1))
 
+    def is_familiar(self, D: np.ndarray) -> np.ndarray:
+        return (D[:, None] == self.sets).all(axis=2).any(axis=1)
+
     def likeliest(self, opinions: Opinions) -> np.ndarray:
         """The most probable set: a familiar one, or else every fault whose log-odds is positive."""
         p = self.posterior(opinions)

@@ -27,7 +27,7 @@ class UnknownFault(BaseEstimator):
 
     Parameters
     ----------
-    false_alarms : float, default=0.05
+    false_alarms : float, default=0.02
         Far means a larger Mahalanobis distance than all but this share of training cases had while held out.
     cv : int, default=4
         The folds in which they are held out.
@@ -35,7 +35,7 @@ class UnknownFault(BaseEstimator):
         Seeds the folds.
     """
 
-    def __init__(self, false_alarms: float = 0.05, cv: int = 4, random_state: int | None = 0):
+    def __init__(self, false_alarms: float = 0.02, cv: int = 4, random_state: int | None = 0):
         self.false_alarms = false_alarms
         self.cv = cv
         self.random_state = random_state
