@@ -6,28 +6,36 @@ where β = αy. Group g is the rows `edges[g]:edges[g + 1]`, and its sum is that
 The C-SVM has p = −y and one group that sums to 0. The sphere has p = −diag(K)/2 and a group per class.
 """
 
-import warnings
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
-from typing import Any
-
-import numba
 import numpy as np
 
 from railfault.compiled import jit
+from railfault.threads import in_threads
+
+__all__ = ["in_threads", "loop", "multiplier", "smo"]
 
 MAX_STEPS = 10_000_000
-MAX_ROUNDS = 5000
-MAX_WORKING_SET = 2000  # building a larger kernel block costs more than the rounds that it saves
-VIOLATORS = 256  # rows that each round takes from either end of a group's gradient
-
-# A search for the best row is compiled to vector instructions only as a plain integer maximum. So a row's number
-# replaces the last bits of its score: non-negative floats have the same order as their bits.
-ROW_BITS = (1 << 16) - 1
 
 # These loops allocate nothing, and on small problems reference counting would cost as much as the arithmetic.
 loop = jit(error_model="numpy", fastmath={"contract"}, _nrt=False)
+
+# The compiler turns a plain integer maximum into vector instructions, but not a search for the best row. So each row
+# gets an integer key that sorts like its score, and whose last 16 bits are the row's number.
+ROW_BITS = (1 << 16) - 1
+ALL_BUT_SIGN = (1 << 63) - 1
+NO_KEY = -(1 << 63)
+
+
+@loop
+def _key(score: float, row: np.uint64) -> np.int64:
+    bits = np.float64(score).view(np.int64)
+    if bits < 0:
+        bits ^= ALL_BUT_SIGN  # positive floats sort like their bits, and negative ones in reverse
+    return (bits & ~ROW_BITS) | np.int64(row)
+
+
+@loop
+def _row(key: np.int64) -> np.uint64:
+    return np.uint64(key & ROW_BITS)
 
 
 @loop
@@ -48,36 +56,42 @@ def smo(
     """
     groups = len(edges) - 1
     flat = 1e-9 * tol  # stands in for the zero curvature between equal rows
-    steps = settled = group = 0
+    steps = 0
+    settled = 0  # groups in a row that had no move left
+    group = 0
     while settled < groups and steps < MAX_STEPS:
-        first, last = np.uint64(edges[group]), np.uint64(edges[group + 1])
+        first = np.uint64(edges[group])  # unsigned indices spare a test for negative ones
+        last = np.uint64(edges[group + 1])
         group = group + 1 if group + 1 < groups else 0
         settled += 1
 
-        best = np.int64(-(1 << 63))
+        # Row i has the lowest gradient of those that can rise.
+        best = np.int64(NO_KEY)
         for t in range(first, last):
-            bits = np.float64(-gradient[t] if beta[t] < high[t] else -np.inf).view(np.int64)
-            key = (bits ^ ((bits >> 63) & ((1 << 63) - 1))) & ~ROW_BITS | np.int64(t)
+            key = _key(-gradient[t] if beta[t] < high[t] else -np.inf, t)
             best = key if key > best else best
-        i = np.uint64(best & ROW_BITS)
+        i = _row(best)
         if beta[i] >= high[i]:
             continue
 
-        best = np.int64(0)
+        # Row j, of those that can fall, gains most by giving weight to it.
+        best = np.int64(NO_KEY)
         for t in range(first, last):
             slope = gradient[t] - gradient[i]
             curvature = diagonal[i] + diagonal[t] - 2 * kernel[i, t]
             gain = slope * slope / (curvature if curvature > flat else flat)
-            bits = np.float64(gain).view(np.int64) & ~ROW_BITS | np.int64(t)
-            key = bits if (beta[t] > low[t]) & (slope > tol) else np.int64(0)
+            can_give = (beta[t] > low[t]) & (slope > tol)
+            key = _key(gain, t)
+            key = key if can_give else np.int64(NO_KEY)
             best = key if key > best else best
-        if best == 0:
+        if best == NO_KEY:
             continue
-        j = np.uint64(best & ROW_BITS)
+        j = _row(best)
 
         curvature = diagonal[i] + diagonal[j] - 2 * kernel[i, j]
         step = (gradient[j] - gradient[i]) / (curvature if curvature > flat else flat)
-        room_i, room_j = high[i] - beta[i], beta[j] - low[j]
+        room_i = high[i] - beta[i]
+        room_j = beta[j] - low[j]
         step = step if step < room_i else room_i
         step = step if step < room_j else room_j
         beta[i] = high[i] if step == room_i else beta[i] + step
@@ -92,10 +106,14 @@ def smo(
 @loop
 def multiplier(gradient: np.ndarray, beta: np.ndarray, low: np.ndarray, high: np.ndarray) -> float:
     """One group's Lagrange multiplier: the mean gradient of its free rows, else the middle of the KKT interval."""
-    total, free, floor, ceiling = 0.0, 0, -np.inf, np.inf
+    total = 0.0
+    free = 0
+    floor = -np.inf
+    ceiling = np.inf
     for t in range(len(beta)):
         rounding = 1e-13 * (high[t] - low[t])
-        can_rise, can_fall = beta[t] < high[t] - rounding, beta[t] > low[t] + rounding
+        can_rise = beta[t] < high[t] - rounding
+        can_fall = beta[t] > low[t] + rounding
         total += gradient[t] if can_rise & can_fall else 0.0
         free += can_rise & can_fall
         ceiling = gradient[t] if can_rise & (gradient[t] < ceiling) else ceiling
@@ -105,66 +123,3 @@ def multiplier(gradient: np.ndarray, beta: np.ndarray, low: np.ndarray, high: np
     if floor == -np.inf:
         return ceiling
     return floor if ceiling == np.inf else (floor + ceiling) / 2
-
-
-def solve(
-    block: Callable[[np.ndarray], np.ndarray],
-    product: Callable[[np.ndarray, np.ndarray], np.ndarray],
-    linear: np.ndarray,
-    beta: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    edges: np.ndarray,
-    tol: float,
-) -> np.ndarray:
-    """Run `smo` on one working set after another, so that the whole kernel matrix is never held.
-
-    `block(rows)` is K[rows][:, rows], `product(rows, weights)` is K[:, rows] @ weights, and `linear` is p.
-    Improves `beta` in place and returns its gradient.
-    """
-    rows = np.flatnonzero(beta)
-    gradient = linear + product(rows, beta[rows])
-    for _ in range(MAX_ROUNDS):
-        rows, gap = _working_set(gradient, beta, low, high, edges)
-        if gap <= tol:
-            return gradient
-        kernel, moved = block(rows), beta[rows]
-        # Rows outside the set will shift the optimum, so polishing it now would be wasted.
-        goal = tol / 2 if len(rows) == len(beta) else max(tol / 2, gap / 30)
-        groups = np.searchsorted(rows, edges)
-        steps = smo(kernel, kernel.diagonal().copy(), gradient[rows], moved, low[rows], high[rows], groups, goal)
-        del kernel
-        change = moved - beta[rows]
-        beta[rows] = moved
-        gradient += product(rows[change != 0], change[change != 0])
-        if steps in (0, MAX_STEPS):
-            break
-    warnings.warn("The solver stopped short of its tolerance. Scale the features, or raise tol.", stacklevel=2)
-    return gradient
-
-
-def _working_set(
-    gradient: np.ndarray, beta: np.ndarray, low: np.ndarray, high: np.ndarray, edges: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """The rows to optimise next (the worst violators, then the free rows), and the largest KKT violation."""
-    can_rise, can_fall = beta < high, beta > low
-    priority, gap = np.zeros(len(beta)), 0.0
-    for first, last in pairwise(edges):
-        order = first + np.argsort(gradient[first:last])
-        rising, falling = order[can_rise[order]], order[can_fall[order]][::-1]
-        if len(rising) and len(falling):
-            gap = max(gap, gradient[falling[0]] - gradient[rising[0]])
-        free = rising[can_fall[rising]]
-        priority[free] = 1 + np.abs(np.linspace(-1, 1, len(free)))
-        priority[rising[:VIOLATORS]] = priority[falling[:VIOLATORS]] = 3
-    size = min(int(np.count_nonzero(priority)), MAX_WORKING_SET)
-    return np.sort(np.argpartition(-priority, size - 1)[:size]), gap
-
-
-def in_threads(work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-    """`work` on each item, in order, on as many threads as NUMBA_NUM_THREADS allows."""
-    threads = min(numba.config.NUMBA_NUM_THREADS, len(items))  # type: ignore[attr-defined]
-    if threads <= 1:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, items))

@@ -1,10 +1,10 @@
-import numba
 import numpy as np
 import pytest
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from railfault import smo
+from railfault.vibration.paper import solver
 
 
 def svm_dual(seed, rows=60, C=3.0):
@@ -16,15 +16,16 @@ def svm_dual(seed, rows=60, C=3.0):
 
 def solve(kernel, linear, beta, low, high, edges, tol=1e-9):
     block, product = lambda rows: kernel[np.ix_(rows, rows)], lambda rows, weights: kernel[:, rows] @ weights
-    return smo.solve(block, product, linear, beta, low, high, np.array(edges), tol)
+    return solver.solve(block, product, linear, beta, low, high, np.array(edges), tol)
 
 
 @pytest.mark.parametrize("C", [0.01, 1.0, 100.0])
 @pytest.mark.parametrize("seed", range(3))
-def test_svm_dual_matches_libsvm(seed, C):
+@pytest.mark.parametrize("improve", [smo.smo, solver.plain_smo])
+def test_svm_dual_matches_libsvm(seed, C, improve):
     kernel, y, low, high = svm_dual(seed, C=C)
     beta, gradient = np.zeros(len(y)), -y
-    smo.smo(kernel, kernel.diagonal().copy(), gradient, beta, low, high, np.array([0, len(y)]), 1e-9)
+    improve(kernel, kernel.diagonal().copy(), gradient, beta, low, high, np.array([0, len(y)]), 1e-9)
     expected = SVC(C=C, kernel="precomputed", tol=1e-9).fit(kernel, y).decision_function(kernel)
     assert gradient == pytest.approx(kernel @ beta - y, abs=1e-9)
     assert kernel @ beta - smo.multiplier(gradient, beta, low, high) == pytest.approx(expected, abs=1e-4)
@@ -41,14 +42,14 @@ def test_small_working_sets_reach_the_same_optimum(monkeypatch):
     kernel, y, low, high = svm_dual(0, rows=300)
     whole, parts = np.zeros(300), np.zeros(300)
     expected = solve(kernel, -y, whole, low, high, [0, 300])
-    monkeypatch.setattr(smo, "VIOLATORS", 5)
-    monkeypatch.setattr(smo, "MAX_WORKING_SET", 30)
+    monkeypatch.setattr(solver, "VIOLATORS", 5)
+    monkeypatch.setattr(solver, "MAX_WORKING_SET", 30)
     assert solve(kernel, -y, parts, low, high, [0, 300]) == pytest.approx(expected, abs=1e-6)
 
 
 def test_stopping_short_is_reported(monkeypatch):
     kernel, y, low, high = svm_dual(0, rows=600)
-    monkeypatch.setattr(smo, "MAX_ROUNDS", 1)
+    monkeypatch.setattr(solver, "MAX_ROUNDS", 1)
     with pytest.warns(UserWarning, match="stopped short"):
         solve(kernel, -y, np.zeros(600), low, high, [0, 600])
 
@@ -58,10 +59,11 @@ def test_stopping_short_is_reported(monkeypatch):
     [([1, 0.5, 0.2, 0], 3), ([1, 1, 1, 0], 6), ([0, 0, 0, 0], 1), ([1, 1, 1, 1], 8)],
     ids=["free rows", "interval", "no lower end", "no upper end"],
 )
-def test_multiplier(beta, expected):
-    assert smo.multiplier(np.array([1.0, 2, 4, 8]), np.array(beta, dtype=float), np.zeros(4), np.ones(4)) == expected
+@pytest.mark.parametrize("multiplier", [smo.multiplier, solver.plain_multiplier])
+def test_multiplier(beta, expected, multiplier):
+    assert multiplier(np.array([1.0, 2, 4, 8]), np.array(beta, dtype=float), np.zeros(4), np.ones(4)) == expected
 
 
 def test_threads_keep_the_order(monkeypatch):
-    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", str(3))
     assert smo.in_threads(str, range(12)) == [str(number) for number in range(12)]

@@ -1,32 +1,33 @@
 """The vibration chapter's figures."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
-from sklearn.metrics import roc_curve
 from sklearn.utils import Bunch
 
+from railfault.comparison import Comparison
+from railfault.language import tr
 from railfault.report.plots import curves
 from railfault.report.style import BLACK, BLUE, GREY, PALETTE, VERMILION, subplots
-from railfault.scoring import Scoreboard
-from railfault.vibration.paper.wavelets import band_edges
 from railfault.vibration.recommended.views import spectrogram
 
 ANGLE = "crank angle from the cycle's start (°)"
-MAX_STATES, MAX_RECORDINGS = 6, 12
+MAX_STATES = 6
+MAX_RECORDINGS = 12
 
 
 def _angles(points: int) -> np.ndarray:
     return np.arange(points) * 720 / points
 
 
-def _frequency(points: int, rpm: float) -> tuple[float, str]:
-    """The cycle's points per second, or per revolution where the speed is unknown, and the axis label."""
-    return (points * rpm / 120, "frequency (Hz)") if rpm > 0 else (points / 2, "vibrations per revolution")
+def _frequency(points: int, about: pd.Series) -> tuple[float, str]:
+    """A cycle's points per second, or per revolution where that is unknown, and the axis label."""
+    rate = points * about.rpm / 120 if about.rpm > 0 else about.source_rate
+    return (rate, "frequency (Hz)") if rate > 0 else (points / 2, "vibrations per revolution")
 
 
 def states(data: Bunch, rows: np.ndarray) -> Figure:
@@ -42,8 +43,8 @@ def states(data: Bunch, rows: np.ndarray) -> Figure:
     return figure
 
 
-def stft(cycle: np.ndarray, rpm: float) -> Figure:
-    rate, label = _frequency(len(cycle), rpm)
+def stft(cycle: np.ndarray, about: pd.Series) -> Figure:
+    rate, label = _frequency(len(cycle), about)
     window = max(len(cycle) // 16, 8)
     power = spectrogram(np.pad((cycle - cycle.mean()) / cycle.std(), window // 2)[None], window)[0]
     figure, axes = subplots(size=(7, 2.8))
@@ -66,8 +67,8 @@ def denoised(cycle: np.ndarray, clean: np.ndarray) -> Figure:
 def energies(data: Bunch, shares: np.ndarray, rows: np.ndarray) -> Figure:
     """Each state's median share by band, with the range that holds 80% of its cycles."""
     table = data.table.iloc[rows]
-    rate, label = _frequency(data.cycles.shape[1], table.rpm.median())
-    edges = band_edges(rate, shares.shape[1].bit_length() - 1)
+    rate, label = _frequency(data.cycles.shape[1], table.iloc[0])
+    edges = np.linspace(0, rate / 2, shares.shape[1] + 1)
     groups = list(table.groupby("state", sort=False))[:MAX_STATES]
     figure, axes = subplots()
     for i, (state, part) in enumerate(groups):
@@ -125,32 +126,66 @@ def sweep(curve: pd.DataFrame) -> Figure:
     return figure
 
 
-def roc(board: Scoreboard, models: Iterable[str]) -> Figure:
-    """Normal cycles accepted against abnormal cycles accepted, in the first draw."""
-    first = board.truth[:, 1] == 0
+def roc(comparison: Comparison, models: Iterable[str]) -> Figure:
+    """Normal cycles accepted against abnormal cycles accepted, in the first split that has both."""
+    from sklearn.metrics import roc_curve
+
+    abnormal, split = comparison.task.truth.T
+    first = split == split[abnormal == 1][0]
     figure, axes = subplots(size=(5, 3.8))
-    lines = {name: roc_curve(1 - board.truth[first, 0], -board.predictions[name][first])[:2] for name in models}
-    curves(axes, board, lines)
+    lines = {name: roc_curve(1 - abnormal[first], -comparison.predictions[name][first])[:2] for name in models}
+    curves(axes, comparison, lines)
     axes.set(xlabel="share of abnormal cycles accepted", ylabel="share of normal cycles accepted")
     return figure
 
 
+def wavelet_tree(cycle: np.ndarray, split: Callable[[np.ndarray], Any], levels: int = 3) -> Figure:
+    """A cycle at the top, and under each node the two halves that `split` makes of it, by rising frequency."""
+    figure, axes = subplots(size=(7.5, 4.4))
+    nodes = {"": cycle - cycle.mean()}
+    height = 0.3 / np.abs(nodes[""]).max()
+    for level in range(levels + 1):
+        width = 1 / len(nodes)
+        for band, (path, node) in enumerate(nodes.items()):
+            across = (band + np.linspace(0.05, 0.95, len(node))) * width
+            axes.plot(across, np.clip(node * height, -0.33, 0.33) - level, color=BLUE, linewidth=0.5)
+            if level:
+                middle = (band + 0.5) * width
+                parent = (band // 2 + 0.5) * 2 * width
+                arrow = {"arrowstyle": "->", "color": GREY}
+                axes.annotate("", (middle, 0.33 - level), (parent, 0.68 - level), arrowprops=arrow)
+                side = 1 if band % 2 else -1
+                axes.text(middle + 0.03 * side, 0.42 - level, path[-1], ha="center", color=VERMILION, size=9)
+        if level < levels:
+            children = {}
+            for band, (path, node) in enumerate(nodes.items()):
+                halves = list(zip((path + "L", path + "H"), split(node)))
+                children |= dict(halves[::-1] if band % 2 else halves)  # halving a high band mirrors it
+            nodes = children
+    axes.set_yticks(-np.arange(levels + 1), [f"{2**n} × {len(cycle) >> n}" for n in range(levels + 1)])
+    axes.set_xticks((np.arange(len(nodes)) + 0.5) / len(nodes), [f"{b + 1}: {path}" for b, path in enumerate(nodes)])
+    axes.set(xlim=(0, 1), xlabel="band, by rising frequency, and its path", ylabel="bands × coefficients")
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    return figure
+
+
 def over_time(alarms: pd.DataFrame) -> Figure:
-    """The score of each cycle, in a panel for each recording; where there are many, for those with most alarms."""
-    shares = alarms.groupby("recording", sort=False).alarm.mean()
-    shown = shares.index[shares.index.isin(shares.nlargest(MAX_RECORDINGS).index)]
-    columns = min(len(shown), 4 if len(shown) > 4 else 2)
-    rows = -(-len(shown) // columns)
-    figure, grid = subplots(rows, columns, size=(7.5, 1.1 + 1.4 * rows), sharey=True, squeeze=False)
-    timed = "time_s" in alarms and alarms.time_s.notna().all()
-    for axes, recording in zip(grid.flat, shown):
-        part = alarms[alarms.recording == recording]
-        at = part.time_s if timed else np.arange(1, len(part) + 1)
-        axes.scatter(at, part.score, 14 if len(part) < 300 else 4, np.where(part.alarm, VERMILION, BLUE), linewidths=0)
-        axes.axhline(part.threshold.iloc[0], color=BLACK, linestyle="--", linewidth=0.8)
-        axes.set_title(recording[-120 // columns :], size=8)
-    for axes in grid.flat[len(shown) :]:
-        axes.set_axis_off()
-    figure.supxlabel("time in the recording (s)" if timed else "cycles in order", size=9)
-    figure.supylabel("score (dashed: alarm threshold)", size=9)
+    """Each judged cycle's score, recording after recording; where there are many, for those with most alarms."""
+    judged = alarms.dropna(subset="score")
+    shares = judged.groupby("recording", sort=False).alarm.mean()
+    judged = judged[judged.recording.isin(shares.nlargest(MAX_RECORDINGS).index)]
+    figure, axes = subplots(size=(7.5, 3.4))
+    middles = {}
+    for place, (recording, part) in enumerate(judged.groupby("recording", sort=False)):
+        across = place + 0.05 + 0.9 * (np.arange(len(part)) + 0.5) / len(part)
+        colours = np.where(part.alarm.to_numpy(bool), VERMILION, BLUE)
+        axes.scatter(across, part.score, 16 if len(judged) < 300 else 5, colours, linewidths=0)
+        axes.hlines(part.threshold.iloc[0], place, place + 1, BLACK, "--", linewidth=0.8)
+        axes.axvline(place, color=GREY, linewidth=0.4)
+        middles[place + 0.5] = recording if len(recording) <= 26 else "…" + recording[-25:]
+    slanted = {"rotation": 25, "ha": "right"} if len(middles) > 2 else {}
+    axes.set_xticks(list(middles), list(middles.values()), size=8, **slanted)
+    axes.set(xlim=(0, len(middles)), xlabel=tr("each recording's cycles, in order"))
+    axes.set_ylabel(tr("score (dashed: alarm threshold)"))
     return figure

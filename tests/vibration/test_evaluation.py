@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from railfault import InputError, vibration
+from railfault import settings, vibration
+from railfault.comparison import Comparison
+from railfault.vibration import evaluation
+from railfault.vibration.evaluation.backtest import backtest, mixed_speeds, speeds, unseen
+from railfault.vibration.peers import LevelAlarm
 from railfault.vibration.reader.bunch import assemble, describe
 
 
@@ -17,7 +21,7 @@ def recordings(*specs):
 
 def test_the_papers_sizes_come_from_the_first_halves():
     data = vibration.simulate()
-    ((train, test),) = vibration.backtest(data).draws
+    ((train, test),) = backtest(data).splits
     assert np.bincount(data.y[train]).tolist() == np.bincount(data.y[test]).tolist() == [120, 30]
     assert (
         data.table.loc[train].groupby("state").cycle.max() < data.table.loc[test].groupby("state").cycle.min()
@@ -26,39 +30,56 @@ def test_the_papers_sizes_come_from_the_first_halves():
 
 def test_several_recordings_of_a_state_stay_whole():
     data = recordings(("normal", 14, 900), ("normal", 9, 905), ("normal", 12, 900))
-    ((train, test),) = vibration.backtest(data).draws
+    ((train, test),) = backtest(data).splits
     assert (set(data.groups[train]), set(data.groups[test])) == ({"r0"}, {"r1", "r2"})
 
 
 def test_a_repeated_cycle_cannot_leak_into_the_test():
     data = recordings(("normal", 20, 900))
     data = assemble([(data.cycles, data.table), (data.cycles, data.table.assign(recording="copy"))])
-    assert vibration.backtest(data).rows.tolist() == list(range(10, 20))
+    assert backtest(data).tested.tolist() == list(range(10, 20))
 
 
-def test_an_unseen_speed_is_unseen():
+def test_the_validation_part_is_cut_from_the_training_part():
+    data = recordings(("normal", 40, 900), ("knock", 12, 900))
+    ((train, _),) = backtest(data).splits
+    ((early, validation),) = backtest(data, part="validation").splits
+    assert sorted([*early, *validation]) == sorted(train)
+    assert len(validation) == 13
+
+
+def test_speeds_are_apart_mixed_or_unseen():
     data = recordings(*[(state, 20, rpm) for rpm in (900, 1500, 2000) for state in ("normal", "knock")])
-    test = vibration.backtest(data, abnormal=4, draws=2)
-    assert (len(test.draws), test.examples, test.with_examples(1).examples) == (6, 4, 1)
-    for train, rows in vibration.unseen_speeds(test).draws:
+    task = backtest(data, abnormal=4, draws=2)
+    assert [data.table.rpm[train].nunique() for train, _ in task.splits] == [1] * 6
+    mixed = mixed_speeds(task).normal_only()
+    assert [(len(train), data.y[train].sum(), len(test)) for train, test in mixed.splits] == [(30, 0, 60)] * 2
+    for train, test in unseen(task, speeds(data)).splits:
         assert len(set(data.table.rpm[train])) == 2
-        assert not set(data.table.rpm[train]) & set(data.table.rpm[rows])
+        assert not set(data.table.rpm[train]) & set(data.table.rpm[test])
 
 
-def test_the_error_is_the_mean_over_draws():
+def test_the_error_is_the_mean_over_splits():
     data = recordings(*[(state, 30, rpm) for rpm in (900, 1500) for state in ("normal", "knock")])
-    test = vibration.backtest(data)
-    result = test.run(vibration.level_alarm())
+    task = backtest(data)
     areas = [
-        roc_auc_score(data.y[d.test], m.decision_function(data.cycles[d.test]))
-        for m, d in zip(result.models, test.draws)
+        roc_auc_score(data.y[test], model.decision_function(data.cycles[test]))
+        for model, (_, test) in zip(task.fit_all(LevelAlarm()), task.splits)
     ]
-    assert result.error == pytest.approx(1 - np.mean(areas))
+    assert task.score(LevelAlarm()) == pytest.approx(1 - np.mean(areas))
 
 
-def test_too_few_cycles_are_refused():
-    with pytest.raises(InputError, match="at least 12 different normal cycles; there are 7"):
-        vibration.backtest(recordings(("normal", 7, 900)))
+def test_without_abnormal_examples_the_models_that_need_them_are_left_out():
+    data = vibration.simulate(normal=24, per_fault=4)
+    config = settings.resolve("vibration", evaluation={"abnormal": 0})
+    comparison = Comparison(evaluation.task(data, config.evaluation, 0)).add_all(evaluation.models(data, config.model))
+    assert {"MiniRocket", "SVM, log spectrum", "SVDD"} <= comparison.skipped.keys()
+    assert {"recommended", "hypersphere", "hypersphere, log energies", "KNN, log spectrum"} <= comparison.metrics.keys()
+
+
+def test_a_lighter_load_is_quieter():
+    levels = vibration.simulate(normal=5, per_fault=0, load=[0, 0.5, 1]).cycles.reshape(3, -1).std(axis=1)
+    assert levels[0] < levels[1] < levels[2]
 
 
 def test_the_engine_recordings_have_their_stated_speeds(public_data):

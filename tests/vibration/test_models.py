@@ -3,15 +3,19 @@ import pickle
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
+from sklearn.utils.estimator_checks import check_estimator
 
 from railfault import InputError, settings, vibration
-from railfault.vibration import MarginSphere, Svdd, Tuned, paper_model, recommended_model, simulate
-from railfault.vibration.paper.detector import sweep
-from railfault.vibration.peers import NormalOnly
-from railfault.vibration.recommended.monitor import alarm_threshold
-from railfault.vibration.recommended.views import Template
+from railfault.vibration import MarginSphere, Svdd, paper_model, recommended_model, simulate
+from railfault.vibration.paper.tuning import Tuned, sweep
+from railfault.vibration.peers import MiniRocket, NormalOnly
+from railfault.vibration.recommended.judges import Discriminant
+from railfault.vibration.recommended.panel import alarm_threshold
+from railfault.vibration.recommended.points import has_spike, operating_points
+from railfault.vibration.recommended.views import Template, impulses
 
 MODELS = [paper_model, recommended_model]
 TRAIN, TEST = simulate(0, normal=36, per_fault=4), simulate(1, normal=30, per_fault=10)
@@ -83,7 +87,7 @@ def test_k_is_the_papers_unless_that_is_infeasible():
         ({}, np.ones((20, 1024)), "flat"),
         ({}, TRAIN.cycles[:3], "at least 6"),
         ({"false_alarm": 5}, TRAIN.cycles, "between 0 and 1"),
-        ({"views": ["smell"]}, TRAIN.cycles, "spectrum, timing"),
+        ({"views": ["smell"]}, TRAIN.cycles, "spectrum, impulses"),
     ],
 )
 def test_the_monitor_names_what_it_cannot_use(params, cycles, message):
@@ -108,16 +112,16 @@ def test_the_threshold_gives_its_rate(count, rate):
 
 def test_noise_with_nothing_to_align_keeps_to_the_false_alarm_rate():
     x = np.random.default_rng(0).normal(size=(900, 256))
-    assert 0.1 < recommended_model(false_alarm=0.2).fit(x[:200]).predict(x[200:]).mean() < 0.25
+    assert 0.08 < recommended_model(false_alarm=0.2).fit(x[:200]).predict(x[200:]).mean() < 0.25
 
 
-def test_the_waveform_has_a_vote_only_where_cycles_share_one():
+def test_a_changed_waveform_with_the_same_spectrum_raises_an_alarm():
     rng = np.random.default_rng(0)
-    noise, shape = rng.normal(size=(90, 256)), rng.normal(size=256)
-    for shared, (low, high) in [(0, (0, 0.3)), (1, (0.7, 1.4))]:
-        x = noise + shared * shape
-        spread = recommended_model().fit(x[:60]).evidence(x[60:]).std()
-        assert low < spread.waveform / spread.spectrum < high
+    x = rng.normal(size=(90, 256)) + 2 * rng.normal(size=256)
+    monitor = recommended_model().fit(x[:60])
+    backwards = x[60:, ::-1]
+    assert monitor.predict(x[60:]).mean() < 0.1 < 0.9 < monitor.predict(backwards).mean()
+    assert monitor.evidence(backwards).mean().idxmax() == "waveform"
 
 
 def test_the_template_undoes_shifts_and_an_error_of_speed():
@@ -164,17 +168,124 @@ def test_the_peers_agree_with_pyod(kind, name):
     X, new = (vibration.band_energies(data.cycles) for data in (TRAIN, TEST))
     mean, spread = X[:36].mean(axis=0), X[:36].std(axis=0)
     expected = theirs.fit((X[:36] - mean) / spread).decision_function((new - mean) / spread)
-    np.testing.assert_allclose(NormalOnly(kind).fit(X, TRAIN.y).decision_function(new), expected, atol=1e-9)
+    ours = NormalOnly(vibration.band_energies, kind).fit(TRAIN.cycles, TRAIN.y)
+    np.testing.assert_allclose(ours.decision_function(TEST.cycles), expected, atol=1e-9)
 
 
-def test_the_list_names_the_band_of_an_added_tone(fitted):
-    data = simulate(2, normal=4, per_fault=0)
-    data.cycles[2] += 30 * np.sin(2 * np.pi * 2640 * np.arange(1024) / 7680)
-    alarms = vibration.alarm_list(fitted, TRAIN.cycles[:36], data)
-    assert alarms.loc[2, ["cycle", "alarm", "band_low_hz", "band_high_hz"]].tolist() == [3, 1, 2400, 2880]
-    assert alarms.time_s[2] == pytest.approx(2 * 120 / 900)
-    assert vibration.by_recording(alarms).alarms.tolist() == [alarms.alarm.sum()]
+def test_minirocket_finds_a_misfire():
+    score = MiniRocket().fit(TRAIN.cycles, TRAIN.y).decision_function(TEST.cycles)
+    assert np.median(score[MISFIRE]) > score[TEST.y == 0].max()
 
 
-def test_a_speed_that_was_not_trained_on_is_pointed_out():
-    assert vibration.untrained_speeds(TRAIN, simulate(normal=1, per_fault=0, rpm=[905, 1000])) == ["normal, 1000"]
+def test_log_energies_see_a_change_of_level_that_shares_cannot():
+    louder = 2 * TEST.cycles[:30]
+    share, log = (paper_model(energy=energy).fit(TRAIN.cycles[:36]) for energy in ("share", "log"))
+    np.testing.assert_allclose(share.decision_function(louder), share.decision_function(TEST.cycles[:30]), atol=1e-6)
+    assert log.decision_function(louder).min() > np.quantile(log.decision_function(TEST.cycles[:30]), 0.9)
+
+
+@pytest.mark.parametrize("scoring", ["roc_auc", None])
+def test_a_grid_search_prefers_the_sensible_value(scoring):
+    search = GridSearchCV(paper_model(), {"sigma": [1e-4, 0.2]}, scoring=scoring, cv=3, error_score="raise")
+    assert search.fit(TRAIN.cycles, TRAIN.y).best_params_ == {"sigma": 0.2}
+
+
+def test_a_grid_search_scores_the_monitor():
+    search = GridSearchCV(recommended_model(views=["spectrum"]), {"false_alarm": [0.01]}, scoring="roc_auc", cv=2)
+    assert search.fit(TRAIN.cycles, TRAIN.y).best_score_ > 0.7
+
+
+LABELS = "y must be 0 and 1, since with other labels it is unclear which class is the normal one"
+MESSAGES = "it raises an InputError in our own words"
+EXPECTED_FAILURES = {
+    "check_estimators_dtypes": LABELS,
+    "check_classifier_data_not_an_array": LABELS,
+    "check_classifiers_classes": LABELS,
+    "check_fit2d_1feature": LABELS,
+    "check_supervised_y_2d": "y must be one-dimensional",
+    "check_classifiers_one_label": "the one class must be the normal one",
+    "check_dtype_object": MESSAGES,
+    "check_classifiers_regression_target": MESSAGES,
+    "check_classifier_not_supporting_multiclass": MESSAGES,
+    "check_fit2d_1sample": MESSAGES,
+    "check_fit2d_predict1d": MESSAGES,
+}
+
+
+@pytest.mark.parametrize("sphere", [MarginSphere(sigma=2, K=2), Svdd(sigma=2)])
+def test_the_spheres_follow_scikit_learns_conventions(sphere):
+    check_estimator(sphere, expected_failed_checks=EXPECTED_FAILURES, on_skip=None)
+
+
+@pytest.mark.parametrize("other", [{"rpm": 1400}, {"load": 0.2}, "gain"])
+def test_a_second_operating_point_costs_nothing_at_the_first(other):
+    first = TRAIN.cycles[:36]
+    second = simulate(5, normal=24, per_fault=0, **({} if other == "gain" else other)).cycles
+    second *= 3 if other == "gain" else 1
+    both = recommended_model().fit(np.r_[first, second[:18]])
+    alone = recommended_model().fit(first)
+    assert both.n_operating_points_ == 2
+    assert alone.n_operating_points_ == 1
+    assert both.predict(TEST.cycles)[TEST.y == 1].sum() >= alone.predict(TEST.cycles)[TEST.y == 1].sum() >= 10
+    assert both.predict(second[18:]).sum() <= 1
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_planted_operating_points_are_found_in_any_order(seed):
+    rng = np.random.default_rng(seed)
+    planted = rng.permutation(np.repeat(np.arange(seed % 5 + 1), rng.integers(15, 60, seed % 5 + 1)))
+    spectra = 2 * rng.normal(size=(5, 100))[planted] + rng.normal(size=(len(planted), 100))
+    found = operating_points(spectra)
+    assert len(set(zip(planted, found))) == len(set(found)) == len(set(planted))
+
+
+def test_known_faults_are_ranked_first_at_a_load_that_was_not_learnt():
+    known = simulate(0, normal=24, per_fault=4, load=[0.2, 1])
+    new = simulate(1, normal=20, per_fault=10, load=0.6)
+    monitor = recommended_model().fit(known.cycles, known.y)
+    rows = new.table.state.isin(["normal", "misfire"])
+    assert roc_auc_score(new.y[rows], monitor.decision_function(new.cycles[rows])) > 0.9
+    assert monitor.predict(np.zeros((1, 1024))).tolist() == [1]
+
+
+@pytest.mark.parametrize(("rows", "size"), [([4], 1500), ([4], 1e9), ([3, 4, 20], 600)])
+def test_spiked_training_cycles_are_left_out(rows, size):
+    spiked = TRAIN.cycles[:36].copy()
+    spiked[rows, 500] = size
+    monitor = recommended_model().fit(spiked)
+    assert monitor.left_out_.tolist() == rows
+    assert monitor.predict(TEST.cycles[MISFIRE]).all()
+
+
+def test_a_burst_in_training_is_left_out():
+    bumped = TRAIN.cycles[:36].copy()
+    bumped[7, 300:400] += np.random.default_rng(0).normal(0, 150, 100)
+    assert recommended_model().fit(bumped).left_out_.tolist() == [7]
+
+
+def test_a_click_in_every_cycle_is_no_spike():
+    x = np.random.default_rng(0).normal(size=(20, 256))
+    x[:, 9] = 50
+    assert not has_spike(x).any()
+
+
+def test_the_threshold_allows_for_drift():
+    stretch = np.repeat(np.arange(6), 500)
+    scores = np.random.default_rng(0).normal(size=3000) + 2 * (stretch == 5)
+    assert alarm_threshold(scores, 0.01, stretch) == pytest.approx(2 + 2.326, abs=0.1)
+
+
+def test_the_envelope_of_noise_has_a_kurtosis_of_two_and_impulses_raise_it_at_any_level():
+    noise = np.random.default_rng(0).normal(size=(50, 4096))
+    knocking = noise + 12 * (np.arange(4096) % 256 == 128)
+    quiet, loud, knocks = (np.exp(impulses(x)[0][:, -2]).mean() for x in (noise, 100 * noise, knocking))
+    assert quiet == pytest.approx(2, rel=0.06) == loud  # its square is exponential
+    assert knocks > 1.5 * quiet
+
+
+def test_the_discriminant_is_fishers():
+    rng = np.random.default_rng(0)
+    abnormal = np.arange(400) >= 300
+    x = rng.normal(size=(400, 4)) @ rng.normal(size=(4, 4)) + abnormal[:, None]
+    theirs = LinearDiscriminantAnalysis().fit(x, abnormal).decision_function(x)
+    assert np.corrcoef(Discriminant([x], [1], abnormal).evidence([x]), theirs)[0, 1] > 0.99

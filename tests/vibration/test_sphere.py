@@ -2,7 +2,6 @@ import pickle
 import tracemalloc
 
 import clarabel
-import numba
 import numpy as np
 import pytest
 from scipy import sparse
@@ -178,10 +177,10 @@ def test_units_and_offsets_do_not_matter(unit):
 
 def test_clone_pickle_and_threads_give_the_same_scores(monkeypatch):
     X, y = table(rows=900)
-    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "1")
     model = MarginSphere(1).fit(X, y)
     expected = model.decision_function(X)
-    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "3")
     assert np.array_equal(pickle.loads(pickle.dumps(clone(model).fit(X, y))).decision_function(X), expected)
 
 

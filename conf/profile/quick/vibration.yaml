@@ -3,3 +3,4 @@ evaluation:
   draws: 1
   folds: 3
   full_grid: false
+  seeds: 1

@@ -1,16 +1,11 @@
-"""The public sets, the banana set, an example file, and the choice between them that a run's settings make."""
-
-from collections.abc import Mapping
-from typing import Any
+"""The public engine, the banana set, and the example files."""
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
 from railfault import public
-from railfault.tables import Ledger
 from railfault.vibration.data.simulator import simulate
-from railfault.vibration.reader import read
 from railfault.vibration.reader.bunch import assemble, describe
 from railfault.vibration.reader.cycles import POINTS, cut_cycles
 
@@ -22,20 +17,6 @@ ENGINE_FILES = {
     2500: {"N": (41, 59), "L": (45, 69), "R": (45, 67), "SR": (43, 63)},
     3000: {"N": (61, 79), "L": (71, 91), "R": (69, 91), "SR": (65, 83)},
 }
-_READ_KEYS = ("sample_rate", "rpm", "pulses_per_rev", "points", "normal", "decimal", "dayfirst")
-
-
-def load(data: Mapping[str, Any], seed: int = 0, ledger: Ledger | None = None) -> Bunch:
-    """The cycles that a run's `data` settings name."""
-    if data["path"]:
-        return read(data["path"], data["columns"], ledger=ledger, **{key: data[key] for key in _READ_KEYS})
-    return engine_sound(data["points"]) if data["name"] == "engine_sound" else simulate(seed, **data["simulate"])
-
-
-def load_new(data: Mapping[str, Any], ledger: Ledger | None = None) -> Bunch | None:
-    """The cycles to diagnose, if `data.new` names any."""
-    options = {key: data[key] for key in _READ_KEYS}
-    return read(data["new"], data["columns"], labelled=False, ledger=ledger, **options) if data["new"] else None
 
 
 def engine_sound(points: int = POINTS) -> Bunch:

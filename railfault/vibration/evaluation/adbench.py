@@ -6,9 +6,9 @@ from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import MinMaxScaler
 
 from railfault import public
-from railfault.scoring import auc
-from railfault.vibration.paper.detector import Tuned
+from railfault.comparison import auc
 from railfault.vibration.paper.sphere import MarginSphere, Svdd
+from railfault.vibration.paper.tuning import Tuned
 
 FILES = {"fault": "12_fault.npz", "cardio": "6_cardio.npz"}
 # AUC with every anomaly labelled, from Han et al., ADBench (2022).

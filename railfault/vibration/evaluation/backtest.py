@@ -1,141 +1,149 @@
-"""Training and test parts, and models run on them."""
+"""Training on earlier cycles and testing on later ones, at each speed; and harder splits."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.utils import Bunch
 
-from railfault import InputError
-from railfault.scoring import Scoreboard, auc
-from railfault.vibration.recommended.monitor import MIN_NORMAL
+from railfault.comparison import Split, Task, auc
+from railfault.vibration.paper.detector import TunedPacketSphere
+from railfault.vibration.recommended.points import MIN_NORMAL
+
+SAME_SPEED = 1.05  # recordings whose speeds lie within this factor of the next share a model
+STRETCH = 5  # neighbouring cycles of a real engine are alike, so this many count as one unit
 
 
-class Draw(NamedTuple):
-    train: np.ndarray
-    test: np.ndarray
+@dataclass(eq=False)
+class CycleTask(Task):
+    """The error is 1 − AUC, averaged over the splits. A prediction is a score less its model's alarm threshold."""
 
+    folds: int = 5  # of the stepwise tuning
 
-@dataclass
-class Backtest:
-    """Draws of training and test rows. Scores come as one array over the draws' test rows, in turn."""
+    error_name = "1 − AUC"
 
-    data: Bunch
-    draws: list[Draw]
+    def fit(self, model: Any, split: Split) -> Any:
+        if isinstance(model, TunedPacketSphere):
+            model.set_params(folds=self.folds)
+        return model.fit(self.data.cycles[split.train], self.data.y[split.train])
 
-    @cached_property
-    def rows(self) -> np.ndarray:
-        return np.concatenate([draw.test for draw in self.draws])
+    def predict(self, model: Any, split: Split) -> np.ndarray:
+        cycles = self.data.cycles[split.test]
+        if not hasattr(model, "decision_function"):
+            return model.predict_proba(cycles)[:, 1] - 0.5
+        last_step = model.steps[-1][1] if hasattr(model, "steps") else model
+        return model.decision_function(cycles) - getattr(last_step, "threshold_", 0)
 
-    @cached_property
-    def truth(self) -> np.ndarray:
-        """For each test row: whether it is abnormal, and its draw."""
-        draw = np.repeat(np.arange(len(self.draws)), [len(draw.test) for draw in self.draws])
-        return np.column_stack([self.data.y[self.rows], draw])
+    def true_values(self, split: Split) -> np.ndarray:
+        """For each test cycle: whether it is abnormal, and the number of its split."""
+        number = next(i for i, other in enumerate(self.splits) if other is split)
+        return np.column_stack([self.data.y[split.test], np.full(len(split.test), number)])
 
-    @property
-    def examples(self) -> int:
-        """The fewest abnormal cycles that any draw trains on."""
-        return min(int(self.data.y[draw.train].sum()) for draw in self.draws)
+    def error(self, truth: np.ndarray, predicted: np.ndarray) -> float:
+        cuts = np.flatnonzero(np.diff(truth[:, 1])) + 1
+        areas = np.array(list(map(auc, np.split(truth[:, 0], cuts), np.split(predicted, cuts))))
+        return 1 - _mean(areas[np.isfinite(areas)])
 
-    def board(self, seed: int = 0, stretch: int = 5) -> Scoreboard:
-        """An empty scoreboard whose error is 1 − AUC, averaged over the draws.
+    def units(self, split: Split) -> np.ndarray:
+        if self.data.get("source") == "simulated":
+            return split.test
+        recording = pd.factorize(self.data.groups)[0][split.test]
+        return recording * len(self.data.y) + split.test // STRETCH
 
-        Neighbouring cycles of a real engine are alike, so the bootstrap draws a `stretch` of them together.
-        """
-        recording = pd.factorize(self.data.groups)[0][self.rows]
-        stretches = recording * len(self.data.y) + self.rows // stretch
-        return Scoreboard(self.truth, mean_error, "1 − AUC", groups=stretches, seed=seed)
+    def measures(self, truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
+        alarm = predicted > 0
+        return {"false alarms": _mean(alarm[truth[:, 0] == 0]), "caught": _mean(alarm[truth[:, 0] == 1])}
 
-    def run(self, model: Any, X: np.ndarray | None = None) -> Bunch:
-        """Fit a copy of `model` in each draw, on the cycles or on their features `X`, and score the test rows.
+    def answers(self, predictions: Mapping[str, np.ndarray]) -> pd.DataFrame:
+        cycles = self.data.table.iloc[self.tested][["recording", "cycle"]].reset_index(drop=True)
+        return cycles.assign(split=self.truth[:, 1] + 1, truth=self.truth[:, 0], **predictions)
 
-        Gives `score`, the fitted `models`, the `error`, and for a model with a threshold its `alarm`s and `rates`.
-        """
-        X, y = self.data.cycles if X is None else X, self.data.y
-        models = [clone(model, safe=False).fit(X[train], y[train]) for train, _ in self.draws]
-        scores = [_score(fitted, X[test]) for fitted, (_, test) in zip(models, self.draws)]
-        alarm = np.concatenate([score > getattr(fitted, "threshold_", 0) for fitted, score in zip(models, scores)])
-        rates = {name: _share(alarm[y[self.rows] == label]) for label, name in enumerate(("false alarms", "caught"))}
-        score = np.concatenate(scores)
-        return Bunch(score=score, alarm=alarm, rates=rates, models=models, error=mean_error(self.truth, score))
-
-    def with_examples(self, count: int) -> "Backtest":
-        """The same draws with only the first `count` of each one's abnormal training cycles."""
-        y = self.data.y
-        kept = [train[(y[train] == 0) | (y[train].cumsum() <= count)] for train, _ in self.draws]
-        return Backtest(self.data, [Draw(train, draw.test) for train, draw in zip(kept, self.draws)])
-
-    def by_state(self, score: np.ndarray) -> pd.Series:
+    def by_state(self, predicted: np.ndarray) -> pd.Series:
         """The error against the normal cycles for each abnormal state."""
-        states, normal = self.data.table.state.to_numpy()[self.rows], self.truth[:, 0] == 0
+        states = self.data.table.state.to_numpy()[self.tested]
+        normal = self.truth[:, 0] == 0
         parts = {state: normal | (states == state) for state in pd.unique(states[~normal])}
-        return pd.Series({state: mean_error(self.truth[rows], score[rows]) for state, rows in parts.items()})
+        return pd.Series({state: self.error(self.truth[rows], predicted[rows]) for state, rows in parts.items()})
+
+    def draws_by_speed(self) -> list[list[int]]:
+        """The numbers of the splits, grouped by the cycles that they test on."""
+        groups: dict[int, list[int]] = {}
+        for number, split in enumerate(self.splits):
+            groups.setdefault(split.test[0], []).append(number)
+        return list(groups.values())
+
+    def first_draws(self) -> "CycleTask":
+        """The same task with one split for each speed."""
+        return replace(self, splits=[self.splits[draws[0]] for draws in self.draws_by_speed()])
+
+    def normal_only(self) -> "CycleTask":
+        """The same task with no abnormal cycle to learn from."""
+        splits = [Split(train[self.data.y[train] == 0], test) for train, test in self.splits]
+        return replace(self, splits=splits)
 
 
 def backtest(
     data: Bunch,
-    normal: int | None = 120,
-    abnormal: int | None = 30,
+    normal: int = 120,
+    abnormal: int = 30,
     draws: int = 3,
-    per_speed: bool = True,
+    part: str = "test",
     shuffle: bool = False,
     seed: int = 0,
-) -> Backtest:
-    """Train on up to `normal` and `abnormal` cycles (None: all) from the first half of each state; test on the rest.
+) -> CycleTask:
+    """At each speed, train on up to `normal` and `abnormal` cycles from the first half of each state; test on the rest.
 
-    Halves go by time and, where a state has several recordings, keep each one whole. `shuffle` makes them random.
+    Halves go by time and, where a state has several recordings, keep each one whole. `shuffle` makes them random. The
+    validation `part` is the later half of the first halves. A speed with too few normal cycles has no split.
     """
     rng = np.random.default_rng(seed)
-    table = data.table.assign(speed=speeds(data))[~data.table["repeat"]]
-    result = []
-    for _, part in table.groupby("speed") if per_speed else [(None, table)]:
-        early = np.concatenate([_first_half(rows, shuffle, rng) for _, rows in part.groupby(["speed", "state"])])
-        test = np.setdiff1d(part.index, early)
-        pools = [np.sort(early[data.y[early] == label]) for label in (0, 1)]
-        if len(pools[0]) < MIN_NORMAL:
-            count = int((~part.abnormal).sum())
-            raise InputError(f"A backtest needs at least {2 * MIN_NORMAL} different normal cycles; there are {count}.")
-        is_all = all(most is None or len(pool) <= most for pool, most in zip(pools, (normal, abnormal)))
-        for _ in range(1 if is_all else draws):
-            train = np.r_[np.sort(rng.permutation(pools[0])[:normal]), rng.permutation(pools[1])[:abnormal]]
-            result.append(Draw(train, test))
-    return Backtest(data, result)
+
+    def first_halves(table: pd.DataFrame) -> np.ndarray:
+        return np.sort(np.concatenate([_first_half(rows, shuffle, rng) for _, rows in table.groupby("state")]))
+
+    splits = []
+    for _, table in data.table.assign(speed=speeds(data))[~data.table["repeat"]].groupby("speed"):
+        if part == "validation":
+            table = table.loc[first_halves(table)]
+        early = first_halves(table)
+        test = np.setdiff1d(table.index, early)
+        normals = early[data.y[early] == 0]
+        faults = early[data.y[early] == 1]
+        if len(normals) < MIN_NORMAL:
+            continue
+        for _ in range(1 if len(normals) <= normal and len(faults) <= abnormal else draws):
+            train = np.r_[np.sort(rng.permutation(normals)[:normal]), rng.permutation(faults)[:abnormal]]
+            splits.append(Split(train, test))
+    count = len({row for split in splits for row in split.test})
+    return CycleTask(data, splits, f"{count:,} later cycles")
 
 
-def unseen_speeds(test: Backtest, known: int = 0) -> Backtest:
-    """From a backtest per speed: train at the other speeds or, given `known`, on that many normal cycles here."""
-    speed, y = speeds(test.data), test.data.y
-    firsts = {speed[draw.test[0]]: draw for draw in reversed(test.draws)}
+def mixed_speeds(task: CycleTask) -> CycleTask:
+    """One model for all speeds, which is not told a cycle's speed: each draw joins those of every speed."""
+    by_speed = task.draws_by_speed()
+    splits = []
+    for draw in range(max(map(len, by_speed), default=0)):
+        parts = [task.splits[numbers[draw % len(numbers)]] for numbers in by_speed]
+        splits.append(Split(*map(np.concatenate, zip(*parts))))
+    return replace(task, splits=splits, description=f"{task.description}, of all speeds together")
 
-    if len(firsts) < 2:
-        raise InputError("That needs normal cycles at two speeds or more.")
 
-    def draws() -> Iterator[Draw]:
-        for at, (own, rows) in sorted(firsts.items()):
-            others = [draw.train for other, draw in firsts.items() if other != at]
-            yield Draw(own[y[own] == 0][-known:] if known else np.concatenate(others), rows)
-
-    return Backtest(test.data, list(draws()))
+def unseen(task: CycleTask, condition: np.ndarray) -> CycleTask:
+    """Test at each value of a `condition`, such as the speed or the load, after training at the others alone."""
+    train, test = mixed_speeds(task).splits[0]
+    values = np.unique(condition[test])
+    splits = [Split(train[condition[train] != value], test[condition[test] == value]) for value in values]
+    return replace(task, splits=splits if len(values) > 1 else [])
 
 
 def speeds(data: Bunch) -> np.ndarray:
-    """Each cycle's operating speed in r/min, or 0. Recordings whose speeds lie within 5% of the next share one."""
+    """Each cycle's operating speed in r/min, or 0. Recordings at nearly the same speed share the lowest."""
     rpm = data.table.rpm.groupby(data.groups).transform("median").fillna(0)
     levels = np.unique(rpm)
-    starts = levels[np.r_[True, levels[1:] > 1.05 * levels[:-1]]]
+    starts = levels[np.r_[True, levels[1:] > SAME_SPEED * levels[:-1]]]
     return starts[np.searchsorted(starts, rpm, "right") - 1]
-
-
-def mean_error(truth: np.ndarray, score: np.ndarray) -> float:
-    """1 − AUC, averaged over the draws that have both classes. The rows come sorted by draw."""
-    cuts = np.flatnonzero(np.diff(truth[:, 1])) + 1
-    areas = np.array([auc(y, part) for y, part in zip(np.split(truth[:, 0], cuts), np.split(score, cuts))])
-    return 1 - _share(areas[np.isfinite(areas)])
 
 
 def _first_half(rows: pd.DataFrame, shuffle: bool, rng: np.random.Generator) -> np.ndarray:
@@ -144,13 +152,10 @@ def _first_half(rows: pd.DataFrame, shuffle: bool, rng: np.random.Generator) -> 
         return rng.permutation(rows.index)[:half]
     recording = pd.factorize(rows.recording)[0]
     ends = np.bincount(recording).cumsum()[:-1]
-    ends = ends[np.abs(ends - half) <= len(rows) / 3]
-    return rows.index[np.argsort(recording, kind="stable")][: ends[np.abs(ends - half).argmin()] if len(ends) else half]
+    ends = ends[(np.abs(ends - half) <= len(rows) / 3) & (ends >= min(half, MIN_NORMAL))]
+    cut = ends[np.abs(ends - half).argmin()] if len(ends) else half
+    return rows.index[np.argsort(recording, kind="stable")][:cut]
 
 
-def _score(model: Any, X: np.ndarray) -> np.ndarray:
-    return model.decision_function(X) if hasattr(model, "decision_function") else model.predict_proba(X)[:, 1] - 0.5
-
-
-def _share(values: np.ndarray) -> float:
+def _mean(values: np.ndarray) -> float:
     return float(values.mean()) if len(values) else np.nan

@@ -1,1 +1,1 @@
-"""The paper's method, in its order: `wavelets`, `shrinkage`, `sphere`, the whole `detector`, and its `tuning`."""
+"""The paper's method, in its order: `wavelets`, `shrinkage`, `sphere` and its `solver`, `tuning`, the `detector`."""

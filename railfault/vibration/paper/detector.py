@@ -1,51 +1,115 @@
-"""The paper's detector, band energies into a hypersphere, and its stepwise tuning."""
+"""The paper's detector: band energies into a hypersphere."""
 
-from collections.abc import Iterable, Mapping
-from itertools import product
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, clone
-from sklearn.model_selection import StratifiedKFold
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
-from railfault.scoring import auc
-from railfault.vibration.paper.sphere import MarginSphere, max_feasible_K
-from railfault.vibration.paper.wavelets import band_energies
+from railfault.vibration.paper.sphere import MarginSphere
+from railfault.vibration.paper.tuning import Tuned, feasible_K
 from railfault.vibration.reader.cycles import check_cycles, check_labels
 
 PAPER_K = 30
-START = {"sigma": 1.0, "nu": 0.01, "K": 10}
-GRIDS = {
-    "sigma": (0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 1.0),
-    "nu": (0.005, 0.01, 0.02, 0.03, 0.04, 0.06, 0.08, 0.1),
-    "K": (1, 5, 10, 15, 20, 25, 30, 35, 40),
-}
-AUC_SLACK = 0.005  # values this close to the best AUC count as equal, and the fewest support vectors decides
-MAX_ROUNDS = 5
+PAPER_SIGMA = 0.2
+FLOOR = 1e-3  # of the normal cycles' energy; it is added to each band, since denoising leaves some empty
 
 
-class PacketSphere(BaseEstimator):
-    """Denoised dual-tree packet energies, judged by a maximum-margin hypersphere.
-
-    `K=None` is the paper's 30 or, where there are too few abnormal cycles for that, the most that they allow.
-    """
+class _Detector(ClassifierMixin, BaseEstimator):
+    """From cycles to band energies. A subclass fits the `sphere_` that judges them."""
 
     threshold_ = 0.0  # the sphere's surface
+    levels: int
+    denoise: bool
+    dual: bool
+    energy: str
+    sphere_: Any
+
+    def fit(self, cycles: ArrayLike, y: ArrayLike | None = None) -> Self:
+        if self.energy not in ("share", "log"):
+            raise InputError(f"energy must be 'share' or 'log', not {self.energy!r}.")
+        x = check_cycles(cycles)
+        labels = check_labels(y, len(x)).astype(int)
+        if labels.all():
+            raise InputError("Every cycle is abnormal. The sphere needs normal cycles to enclose.")
+        self.classes_ = np.array([0, 1])
+        self.n_features_in_ = x.shape[1]
+        if self.energy == "log":
+            normal = self._energies(x[labels == 0])
+            self._floor = FLOOR * normal.sum(axis=1).mean() + 1e-300
+            spread = np.log(normal + self._floor).std(axis=0)
+            spread += 0.1 * spread.mean() + 1e-9  # a band that is nearly always empty must not count without limit
+            # Two normal cycles then lie about 0.2 apart, so that the paper's σ suits any unit and any engine.
+            self._scale = PAPER_SIGMA / (spread * np.sqrt(2 * len(spread)))
+        self._fit_sphere(self.features(x), labels)
+        return self
+
+    def features(self, cycles: ArrayLike) -> np.ndarray:
+        """What the sphere sees. Log energies have a scale only once the detector is fitted."""
+        if self.energy == "log":
+            return np.log(self._energies(cycles) + self._floor) * self._scale
+        from railfault.vibration.paper.wavelets import band_energies  # loads the compiler
+
+        return band_energies(cycles, self.levels, self.denoise, self.dual)
+
+    def decision_function(self, cycles: ArrayLike) -> np.ndarray:
+        """Squared distance from the centre, less the squared radius: above 0 is abnormal."""
+        check_is_fitted(self, "sphere_")
+        return self.sphere_.decision_function(self.features(check_cycles(cycles, self.n_features_in_)))
+
+    def predict(self, cycles: ArrayLike) -> np.ndarray:
+        """1 for an alarm, else 0."""
+        return (self.decision_function(cycles) > self.threshold_).astype(int)
+
+    def _energies(self, cycles: ArrayLike) -> np.ndarray:
+        from railfault.vibration.paper.wavelets import absolute_energies
+
+        return absolute_energies(cycles, self.levels, self.denoise, self.dual)
+
+    def _fit_sphere(self, X: np.ndarray, y: np.ndarray) -> None:
+        raise NotImplementedError
+
+
+class PacketSphere(_Detector):
+    """Denoised dual-tree packet energies, judged by a maximum-margin hypersphere. In `y`, 1 is abnormal.
+
+    The defaults are the values that the paper's text arrives at.
+
+    Parameters
+    ----------
+    sigma : float
+        The width of the Gaussian kernel.
+    nu : float
+        The tolerance of errors: C = 1/(νn) for n cycles.
+    K : float, optional
+        The weight of the margin. None is the paper's 30 or, with too few abnormal cycles for that, the most they allow.
+    C : float, optional
+        The penalty itself, in place of `nu`.
+    levels : int
+        Of wavelet packets, which give 2^levels bands.
+    denoise : bool
+        Whether the coefficients are shrunk by SURE block thresholding.
+    dual : bool
+        Whether both trees are used, or plain packets.
+    energy : {"share", "log"}
+        Each band's share of the cycle's energy, or the logarithm of its energy, which keeps the cycle's level.
+    random_state : int or None
+        Unused, since nothing here is random. Every study's models take it.
+    """
 
     def __init__(
         self,
-        sigma: float = 0.2,
+        sigma: float = PAPER_SIGMA,
         nu: float = 0.01,
         K: float | None = None,
         C: float | None = None,
         levels: int = 3,
         denoise: bool = True,
         dual: bool = True,
-        random_state: int | None = 0,  # nothing here is random; it is taken so that all models are built alike
+        energy: str = "share",
+        random_state: int | None = 0,
     ) -> None:
         self.sigma = sigma
         self.nu = nu
@@ -54,118 +118,51 @@ class PacketSphere(BaseEstimator):
         self.levels = levels
         self.denoise = denoise
         self.dual = dual
+        self.energy = energy
         self.random_state = random_state
 
-    def fit(self, cycles: ArrayLike, y: ArrayLike | None = None) -> Self:
-        x = check_cycles(cycles)
-        labels = check_labels(y, len(x)).astype(int)
-        self.n_features_in_ = x.shape[1]
-        nu = 1 / (self.C * len(x)) if self.C else self.nu
-        K = feasible_K(PAPER_K, labels, nu) if self.K is None else self.K
-        self.sphere_ = MarginSphere(sigma=self.sigma, nu=self.nu, K=K, C=self.C).fit(self.features(x), labels)
-        return self
-
-    def features(self, cycles: ArrayLike) -> np.ndarray:
-        return band_energies(cycles, self.levels, self.denoise, self.dual)
-
-    def decision_function(self, cycles: ArrayLike) -> np.ndarray:
-        """Squared distance from the centre, less the squared radius: above 0 is abnormal."""
-        check_is_fitted(self)
-        return self.sphere_.decision_function(self.features(check_cycles(cycles, self.n_features_in_)))
-
-    def predict(self, cycles: ArrayLike) -> np.ndarray:
-        return (self.decision_function(cycles) > self.threshold_).astype(int)
+    def _fit_sphere(self, X: np.ndarray, y: np.ndarray) -> None:
+        nu = 1 / (self.C * len(X)) if self.C else self.nu
+        K = feasible_K(PAPER_K, y, nu) if self.K is None else self.K
+        self.sphere_ = MarginSphere(sigma=self.sigma, nu=self.nu, K=K, C=self.C).fit(X, y)
 
 
-def paper_model(**params: Any) -> PacketSphere:
-    """The paper's detector, at the values that its text arrives at: σ = 0.2, ν = 0.01, K = 30."""
-    return PacketSphere(**params)
+class TunedPacketSphere(_Detector):
+    """The same features for any `sphere`, tuned stepwise over `folds`. `tuning_` is the fitted `Tuned`."""
 
-
-def feasible_K(K: float, y: np.ndarray, nu: float) -> float:
-    """K, or the largest value below it that these labels allow."""
-    if not nu > 0:
-        raise InputError(f"nu and C must be above 0, but nu is {nu}.")
-    return max(min(K, max_feasible_K(int((y == 0).sum()), int(y.sum()), nu)), 1)
-
-
-def sweep(
-    sphere: Any, X: np.ndarray, y: np.ndarray, name: str, values: Iterable[float], folds: int = 5
-) -> pd.DataFrame:
-    """Cross-validated AUC, and support vectors on all rows, as one parameter varies. Infeasible values get NaN."""
-    folds = min(folds, np.bincount(y, minlength=2).min())  # so that every fold has an abnormal cycle to test on
-    if folds < 2:
-        raise InputError("Tuning by AUC needs two folds, and so at least two normal and two abnormal cycles.")
-    splits = list(StratifiedKFold(folds, shuffle=True, random_state=0).split(X, y))
-    rows: dict[float, tuple[Any, Any]] = {}
-    for value in values:
-        model = clone(sphere).set_params(**{name: value})
-        try:
-            aucs = [auc(y[b], model.fit(X[a], y[a]).decision_function(X[b])) for a, b in splits]
-            rows[value] = np.mean(aucs), model.fit(X, y).n_support_
-        except InputError:
-            rows[value] = np.nan, np.nan
-    return pd.DataFrame.from_dict(rows, orient="index", columns=["AUC", "support vectors"]).rename_axis(name)
-
-
-class Tuned(BaseEstimator):
-    """A sphere tuned stepwise: σ, then ν, then K from the paper's start, until a round moves the AUC by less than 1%.
-
-    Fitted: the tuned `sphere_`, its cross-validated `auc_`, the `steps_` taken and the first round's `curves_`.
-    """
-
-    def __init__(self, sphere: Any, folds: int = 5, grids: Mapping[str, Iterable[float]] | None = None) -> None:
+    def __init__(
+        self,
+        sphere: Any,
+        folds: int = 5,
+        levels: int = 3,
+        denoise: bool = True,
+        dual: bool = True,
+        energy: str = "share",
+    ) -> None:
         self.sphere = sphere
         self.folds = folds
-        self.grids = grids
+        self.levels = levels
+        self.denoise = denoise
+        self.dual = dual
+        self.energy = energy
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        grids = {name: values for name, values in (self.grids or GRIDS).items() if name in self.sphere.get_params()}
-        start = START | {"K": feasible_K(START["K"], y, 2 * START["nu"])}  # with room for folds that fall short
-        model = clone(self.sphere).set_params(**{name: start[name] for name in grids})
-        self.curves_: dict[str, pd.DataFrame] = {}
-        swept: dict[tuple[Any, ...], pd.DataFrame] = {}
-        steps, self.auc_ = [], 0.0
-        for round_ in range(1, MAX_ROUNDS + 1):
-            before = self.auc_
-            for name, values in grids.items():
-                others = (name, *(getattr(model, other) for other in grids if other != name))
-                if fresh := others not in swept:  # a later round often asks for the same sweep again
-                    swept[others] = sweep(model, X, y, name, sorted({*values, getattr(model, name)}), self.folds)
-                curve = swept[others]
-                value = _choice(curve)
-                model.set_params(**{name: value})
-                self.auc_ = curve.AUC[value]
-                self.curves_.setdefault(name, curve)
-                steps.append(
-                    {
-                        "round": round_,
-                        "parameter": name,
-                        "value": value,
-                        **curve.loc[value],
-                        "tried": fresh * len(curve),
-                    }
-                )
-            if abs(self.auc_ - before) < 0.01 * before:
-                break
-        self.sphere_, self.steps_ = model.fit(X, y), pd.DataFrame(steps)
-        return self
-
-    def decision_function(self, X: np.ndarray) -> np.ndarray:
-        return self.sphere_.decision_function(X)
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.sphere_.predict(X)
+    def _fit_sphere(self, X: np.ndarray, y: np.ndarray) -> None:
+        self.tuning_ = Tuned(self.sphere, self.folds).fit(X, y)
+        self.sphere_ = self.tuning_.sphere_
 
 
-def full_grid(X: np.ndarray, y: np.ndarray, folds: int = 5) -> pd.DataFrame:
-    """What stepwise tuning avoids: the same figures at every combination of σ, ν and K."""
-    pairs = product(GRIDS["nu"], GRIDS["K"])
-    curves = {(nu, K): sweep(MarginSphere(nu=nu, K=K), X, y, "sigma", GRIDS["sigma"], folds) for nu, K in pairs}
-    return pd.concat(curves, names=["nu", "K"])
+def paper_model(
+    sigma: float = PAPER_SIGMA,
+    nu: float = 0.01,
+    K: float | None = None,
+    C: float | None = None,
+    levels: int = 3,
+    denoise: bool = True,
+    dual: bool = True,
+    energy: str = "share",
+    random_state: int | None = 0,
+) -> PacketSphere:
+    return PacketSphere(sigma, nu, K, C, levels, denoise, dual, energy, random_state)
 
 
-def _choice(curve: pd.DataFrame) -> float:
-    if curve.AUC.isna().all():
-        raise InputError(f"No value of {curve.index.name} that was tried is feasible in every fold.")
-    return float(curve.loc[curve.AUC.max() - curve.AUC <= AUC_SLACK, "support vectors"].idxmin())
+paper_model.__doc__ = PacketSphere.__doc__

@@ -1,5 +1,6 @@
 """The maximum-margin hypersphere (Wang, Neskovic and Cooper, 2005) and support vector data description."""
 
+from collections.abc import Callable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from itertools import pairwise
 from numbers import Real
@@ -7,13 +8,16 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from railfault import InputError
-from railfault.smo import in_threads, loop, multiplier, solve
+from railfault.threads import in_threads
+from railfault.vibration.paper.solver import MAX_WORKING_SET, plain_multiplier, plain_smo, solve
 
 MIN_EXPONENT = -600.0  # keeps the kernel clear of subnormal numbers, on which processors are slow
+MAX_SQUARED_NORM = 1e3  # in units of σ²; above it ‖x‖² − 2x·z + ‖z‖² is too coarse for the solver
 TILE = 256  # a square of the kernel matrix with this side stays in the processor's cache
 SLACK = 1 + 1e-12  # a setting exactly on the limit of feasibility must survive rounding
 
@@ -34,23 +38,18 @@ def max_feasible_nu(n_normal: int, n_abnormal: int, K: float) -> float:
     return 2 * min(n_normal / (K + 1), abnormal_limit) / (n_normal + n_abnormal)
 
 
-@loop
-def _exponents(rows: np.ndarray, columns: np.ndarray, scale: float, out: np.ndarray) -> None:
-    """out = −scale·‖x − z‖², with z given feature by feature. Differences stay exact where ‖x‖² − 2x·z would not."""
-    for i in range(out.shape[0]):
-        for j in range(out.shape[1]):
-            out[i, j] = 0.0
-        for feature in range(rows.shape[1]):
-            x = rows[i, feature]
-            for j in range(out.shape[1]):
-                difference = x - columns[feature, j]
-                out[i, j] += difference * difference
-        for j in range(out.shape[1]):
-            exponent = -scale * out[i, j]
-            out[i, j] = exponent if exponent > MIN_EXPONENT else MIN_EXPONENT
+def _exponents(X: np.ndarray, Z: np.ndarray) -> np.ndarray:
+    """−‖x − z‖² for each pair of rows, as one matrix product unless that would lose digits."""
+    x2 = np.vecdot(X, X)
+    z2 = np.vecdot(Z, Z)
+    if min(x2.max(initial=0), z2.max(initial=0)) > MAX_SQUARED_NORM:
+        from scipy.spatial.distance import cdist
+
+        return -cdist(X, Z, "sqeuclidean")
+    return np.column_stack([2 * X, -x2, np.ones(len(X))]) @ np.column_stack([Z, np.ones(len(Z)), -z2]).T
 
 
-class _Sphere(BaseEstimator):
+class _Sphere(ClassifierMixin, BaseEstimator):
     """What the two models share: the kernel, the dual, and the distance from the centre."""
 
     sigma: float
@@ -58,6 +57,12 @@ class _Sphere(BaseEstimator):
     C: float | None
     kernel: str
     tol: float
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.target_tags.required = False
+        return tags
 
     def squared_distance(self, X: ArrayLike) -> np.ndarray:
         """D(x), the squared distance from the centre in the kernel's feature space."""
@@ -96,6 +101,7 @@ class _Sphere(BaseEstimator):
             raise InputError(f"y needs one label for each of the {len(X)} rows: 0 for normal, 1 for abnormal.")
         if y.all():
             raise InputError("Every row is abnormal. The sphere needs normal rows to enclose.")
+        self.classes_ = np.array([0, 1])
         return X, y == 1
 
     def _penalty(self, rows: int) -> float:
@@ -107,8 +113,8 @@ class _Sphere(BaseEstimator):
     def _matrix(self, X: np.ndarray, Z: np.ndarray) -> np.ndarray:
         if self.kernel == "linear":
             return (X - self._origin) @ (Z - self._origin).T
-        out = np.empty((len(X), len(Z)))
-        _exponents(X, Z.T.copy(), float(self.sigma) ** -2, out)
+        out = _exponents((X - self._origin) / self.sigma, (Z - self._origin) / self.sigma)
+        np.maximum(out, MIN_EXPONENT, out=out)
         return np.exp(out, out=out)
 
     def _product(self, X: np.ndarray, Z: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -139,29 +145,43 @@ class _Sphere(BaseEstimator):
 
     def _fit_dual(self, X: np.ndarray, abnormal: np.ndarray, K: float | None) -> None:
         """Solve the dual with Σα = K, or without that constraint (and so without a margin) where K is None."""
-        order = np.argsort(abnormal, kind="stable")
         self._origin = X.mean(axis=0)
-        points, rows, normal = X[order], len(X), np.count_nonzero(~abnormal)
-        low, high = -self.C_ * abnormal[order], self.C_ * ~abnormal[order]
-        edges = np.array([0, rows] if K is None else [0, normal, rows])
+        order = np.argsort(abnormal, kind="stable")  # the solver wants each class together
+        points = X[order]
+        normal = np.count_nonzero(~abnormal)
+        low = -self.C_ * abnormal[order]  # β = αy, so an abnormal row's is negative
+        high = self.C_ * ~abnormal[order]
+        edges = np.array([0, len(X)] if K is None else [0, normal, len(X)])
         sums = (1.0, 0.0) if K is None else ((K + 1) / 2, (1 - K) / 2)
-        beta = self._start(points, np.split(np.arange(rows), [normal]), sums)
-        diagonal, tol = self._diagonal(points), self._tolerance(X)
-        gradient = solve(
-            lambda at: self._matrix(points[at], points[at]),
-            lambda at, weights: self._product(points, points[at], weights),
-            *(-diagonal / 2, beta, low, high, edges, tol),
-        )
+        beta = self._start(points, np.split(np.arange(len(X)), [normal]), sums)
+        diagonal = self._diagonal(points)
+        tol = self._tolerance(X)
+        improve: Callable[..., int] = plain_smo
+        if abnormal.any() or len(X) <= MAX_WORKING_SET:  # else nearly all the work is the kernel's
+            from railfault.smo import smo
+
+            improve = smo
+
+        def block(rows: np.ndarray) -> np.ndarray:
+            return self._matrix(points[rows], points[rows])
+
+        def product(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+            return self._product(points, points[rows], weights)
+
+        gradient = solve(block, product, -diagonal / 2, beta, low, high, edges, tol, improve)
         self._centre_norm2 = beta @ (gradient + diagonal / 2)
-        levels = [multiplier(gradient[a:b], beta[a:b], low[a:b], high[a:b]) for a, b in pairwise(edges)]
-        inner, outer = self._centre_norm2 - 2 * levels[0], self._centre_norm2 - 2 * levels[-1]
+        levels = [plain_multiplier(gradient[a:b], beta[a:b], low[a:b], high[a:b]) for a, b in pairwise(edges)]
+        inner = self._centre_norm2 - 2 * levels[0]
+        outer = self._centre_norm2 - 2 * levels[-1]
         # Without a margin, support vectors lie on the surface to within the tolerance. They count as inside.
         self.radius2_ = float(inner + 2 * tol if K is None else (inner + outer) / 2)
         self.margin2_ = float(outer - inner) / 2
         self.objective_ = float(self._centre_norm2 - beta @ diagonal)
         beta = beta[np.argsort(order)]
-        self.alpha_, self.support_ = np.abs(beta), np.flatnonzero(beta)
-        self.support_vectors_, self.dual_coef_ = X[self.support_], beta[self.support_]
+        self.alpha_ = np.abs(beta)
+        self.support_ = np.flatnonzero(beta)
+        self.support_vectors_ = X[self.support_]
+        self.dual_coef_ = beta[self.support_]
         self.n_support_ = len(self.support_)
 
     def _tolerance(self, X: np.ndarray) -> float:
@@ -193,12 +213,35 @@ def _rounded(limit: float, rounding: str) -> str:
 class MarginSphere(_Sphere):
     """The smallest sphere around the normal rows that keeps a margin d² from both classes.
 
-    It minimises R² − K·d² + C·Σξ with the kernel exp(−‖x − z‖²/σ²), or a linear one. C is 1/(νn) unless given.
-    In `y`, 1 is abnormal. With no abnormal rows there is no margin, and the model is the one-class `Svdd`.
+    It minimises R² − K·d² + C·Σξ. In `y`, 1 is abnormal. With no abnormal rows there is no margin, and the model is
+    the one-class `Svdd`.
 
-    Fitted: `radius2_` (R²), `margin2_` (d²), `alpha_` (one per row), `support_`, `support_vectors_`, `dual_coef_`,
-    `n_support_`, `C_`, `objective_` (of the dual: minus the primal's), and `resolved_`: d² came out negative, so the
-    dual was solved again with d = 0.
+    Parameters
+    ----------
+    sigma : float
+        The width of the kernel exp(−‖x − z‖²/σ²).
+    nu : float
+        The tolerance of errors: C = 1/(νn) for n rows.
+    K : float
+        The weight of the margin, at least 1. `max_feasible_K` gives its upper limit.
+    C : float, optional
+        The penalty itself, in place of `nu`.
+    kernel : {"rbf", "linear"}
+    tol : float
+        Of the solver, relative to the rows' spread.
+
+    Attributes
+    ----------
+    radius2_, margin2_ : float
+        R² and d².
+    alpha_ : ndarray
+        The dual's weight for each row.
+    support_, support_vectors_, dual_coef_, n_support_
+        The rows with α > 0: their numbers, their features, their αy, and their count.
+    C_, objective_ : float
+        The penalty, and the dual's minimum, which is minus the primal's.
+    resolved_ : bool
+        Whether d² came out negative, so that the dual was solved again with d = 0.
     """
 
     def __init__(
@@ -210,11 +253,17 @@ class MarginSphere(_Sphere):
         kernel: str = "rbf",
         tol: float = 1e-6,
     ) -> None:
-        self.sigma, self.nu, self.K, self.C, self.kernel, self.tol = sigma, nu, K, C, kernel, tol
+        self.sigma = sigma
+        self.nu = nu
+        self.K = K
+        self.C = C
+        self.kernel = kernel
+        self.tol = tol
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         X, abnormal = self._checked(X, y)
-        self.C_, self.resolved_ = self._penalty(len(X)), False
+        self.C_ = self._penalty(len(X))
+        self.resolved_ = False
         if abnormal.any():
             self._check_feasible(int((~abnormal).sum()), int(abnormal.sum()))
             self._fit_dual(X, abnormal, self.K)
@@ -241,8 +290,21 @@ class MarginSphere(_Sphere):
 class Svdd(_Sphere):
     """Support vector data description (Tax and Duin, 2004): the sphere without a margin.
 
-    With `negatives`, abnormal rows are pushed outside. Without, they are left out, and n in C = 1/(νn) counts the
-    normal rows only. The other settings and the fitted attributes are those of `MarginSphere`.
+    Its fitted attributes are those of `MarginSphere`.
+
+    Parameters
+    ----------
+    sigma : float
+        The width of the kernel exp(−‖x − z‖²/σ²).
+    nu : float
+        The tolerance of errors: C = 1/(νn) for n rows.
+    C : float, optional
+        The penalty itself, in place of `nu`.
+    kernel : {"rbf", "linear"}
+    negatives : bool
+        Whether abnormal rows are pushed outside. If not they are left out, and n counts the normal rows only.
+    tol : float
+        Of the solver, relative to the rows' spread.
     """
 
     def __init__(
@@ -254,12 +316,18 @@ class Svdd(_Sphere):
         negatives: bool = True,
         tol: float = 1e-6,
     ) -> None:
-        self.sigma, self.nu, self.C, self.kernel, self.negatives, self.tol = sigma, nu, C, kernel, negatives, tol
+        self.sigma = sigma
+        self.nu = nu
+        self.C = C
+        self.kernel = kernel
+        self.negatives = negatives
+        self.tol = tol
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         X, abnormal = self._checked(X, y)
         used = np.flatnonzero(~abnormal | bool(self.negatives))
-        self.C_, self.resolved_ = self._penalty(len(used)), False
+        self.C_ = self._penalty(len(used))
+        self.resolved_ = False
         self._fit_without_margin(X[used], abnormal[used])
         self.support_ = used[self.support_]
         self.alpha_ = np.bincount(used, self.alpha_, minlength=len(X))

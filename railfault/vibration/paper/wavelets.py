@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from railfault import InputError
 from railfault.compiled import jit
-from railfault.smo import in_threads, loop
+from railfault.smo import loop
+from railfault.threads import in_threads
 from railfault.vibration.paper.shrinkage import sure_block
 from railfault.vibration.reader.cycles import batches, check_cycles
 
@@ -54,11 +55,27 @@ def inverse_packets(coefficients: np.ndarray) -> np.ndarray:
 
 
 def band_energies(cycles: ArrayLike, levels: int = 3, denoise: bool = True, dual: bool = True) -> np.ndarray:
-    """Each band's share of its cycle's energy, by rising frequency. A cycle with no energy left has shares of 0."""
-    work = partial(_energies, levels=levels, denoise=denoise, dual=dual)
-    energy = np.concatenate(in_threads(work, list(batches(check_cycles(cycles)))))
+    """Each band's share of its cycle's energy, by rising frequency. A cycle with no energy left has shares of 0.
+
+    Parameters
+    ----------
+    cycles : array of shape (cycles, points)
+    levels : int
+        Of wavelet packets, which give 2^levels bands of equal width.
+    denoise : bool
+        Whether the coefficients are first shrunk by `sure_block`.
+    dual : bool
+        Whether both trees are used, or plain packets.
+    """
+    energy = absolute_energies(cycles, levels, denoise, dual)
     total = energy.sum(axis=1, keepdims=True)
     return np.divide(energy, total, out=np.zeros_like(energy), where=total > 0)
+
+
+def absolute_energies(cycles: ArrayLike, levels: int = 3, denoise: bool = True, dual: bool = True) -> np.ndarray:
+    """Each band's sum of squared coefficients, over both trees."""
+    work = partial(_energies, levels=levels, denoise=denoise, dual=dual)
+    return np.concatenate(in_threads(work, list(batches(check_cycles(cycles)))))
 
 
 def band_edges(sample_rate: float, levels: int = 3) -> np.ndarray:

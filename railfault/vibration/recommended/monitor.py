@@ -1,36 +1,59 @@
-"""The recommended model: three views of a cycle, each judged against the normal cycles and any known faults."""
+"""The recommended model: each cycle is judged against the normal cycles of its own operating point."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Iterator, Sequence
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
-from sklearn.base import BaseEstimator
-from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.svm import SVC
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
-from railfault.scoring import auc
+from railfault.language import tr
 from railfault.threads import one_blas_thread
 from railfault.vibration.reader.cycles import batches, check_cycles, check_labels
-from railfault.vibration.recommended.views import Template, energy_maps, spectra
+from railfault.vibration.recommended.judges import Discriminant
+from railfault.vibration.recommended.panel import (
+    FOLDS,
+    MIN_FAULTS,
+    Features,
+    Panel,
+    alarm_threshold,
+    fit_discriminant,
+    folds,
+    reference_rows,
+)
+from railfault.vibration.recommended.points import MIN_NORMAL, has_spike, is_isolated, is_outlying, operating_points
 
-VIEWS = ("spectrum", "timing", "waveform")
-BLOCK_WEIGHTS = {"spectrum": (0.5, 1, 1, 1.5), "timing": (1, 0.5), "waveform": (1,)}
-LEAST_VOTES = {"spectrum": 1, "timing": 0.5, "waveform": 0}  # without faults; timing still notices a stray knock
-FOLDS = 6
-MIN_NORMAL = 6
-MAX_REFERENCE = 600  # cycles of each class that the judges learn from; all of them set the threshold
+VIEWS = ("spectrum", "impulses", "timing", "waveform")
+MAX_TRAINING = 3000  # cycles of each class; more are sampled
 
 
-class CycleMonitor(BaseEstimator):
+class CycleMonitor(ClassifierMixin, BaseEstimator):
     """Scores a cycle in standard deviations of the normal cycles' scores, and alarms at a chosen false-alarm rate.
 
-    Each view has a judge of novelty and, given two abnormal cycles or more, a judge that has seen faults. Held-out
-    stretches of the training cycles, which should be in time order, set the judges' scales and votes and the threshold.
+    It finds the operating points among the normal cycles, and fits a panel of judges to each. It needs no abnormal
+    cycles, and gains from two or more. In `y`, 1 is abnormal. Give the cycles of each recording in time order.
+
+    Parameters
+    ----------
+    false_alarm : float
+        The share of normal cycles that may raise an alarm.
+    views : sequence of {"spectrum", "impulses", "timing", "waveform"}
+        What is compared with the normal cycles.
+    speed_tolerance : float
+        The share by which a cycle may be stretched to fit them, from 0 to 0.1.
+    random_state : int or None
+        Of the order in which cycles are aligned.
+
+    Attributes
+    ----------
+    threshold_ : float
+        A higher score is an alarm.
+    left_out_ : ndarray
+        The training rows that were not learnt from, for a spike or for being unlike all other normal cycles.
+    n_operating_points_ : int
     """
 
     def __init__(
@@ -47,180 +70,154 @@ class CycleMonitor(BaseEstimator):
 
     @one_blas_thread()
     def fit(self, cycles: ArrayLike, y: ArrayLike | None = None) -> Self:
+        self._check_settings()
         x = check_cycles(cycles)
-        abnormal = check_labels(y, len(x))
-        self._check(abnormal)
+        labels = check_labels(y, len(x))
+        self.classes_ = np.array([0, 1])
         self.n_features_in_ = x.shape[1]
-        supervised = abnormal.sum() >= 2
-        rng = np.random.default_rng(self.random_state)
+        rows = self._usable_rows(x, labels)
+        features = self._features(x[rows])
+        abnormal = labels[rows]
 
-        fold = _folds(abnormal)
+        spectrum = features.log_spectrum()
+        stray = np.zeros(len(rows), dtype=bool)
+        stray[~abnormal] = is_isolated(spectrum[~abnormal])
+        normal = ~abnormal & ~stray
+        _require_normal(normal.sum())
+        found = operating_points(spectrum[normal])
+        self.n_operating_points_ = int(found.max()) + 1
+        self._centres = np.stack([spectrum[normal][found == k].mean(axis=0) for k in range(self.n_operating_points_)])
+        point = self._nearest_point(features)
+        point[normal] = found
 
-        def panel(rows: np.ndarray) -> _Panel:
-            normal, faults = _spread(rows & ~abnormal), _spread(rows & abnormal & supervised)
-            return _Panel(x[normal], x[faults], self.views, self.speed_tolerance, rng)
-
-        held_out = np.empty((len(x), len(self.views) * (1 + supervised)))
-        backwards = []
-        for k in np.unique(fold):
-            judges = panel(fold != k)
-            held_out[fold == k] = judges.evidence(x[fold == k])
-            if not supervised:
-                backwards.append(judges.evidence(x[np.flatnonzero((fold == k) & ~abnormal)[:10], ::-1]))
-        self.panel_ = panel(np.ones(len(x), dtype=bool))
-        self._calibrate(held_out, backwards, abnormal)
+        self._panels = []
+        for k in range(self.n_operating_points_):
+            members = np.flatnonzero((point == k) & ~stray)
+            panel = self._panel(features[members], abnormal[members])
+            normals = members[~abnormal[members]]
+            stray[normals] = is_outlying(panel.held_out[~abnormal[members]])
+            if stray[normals].any():
+                members = members[~stray[members]]
+                panel = self._panel(features[members], abnormal[members])
+            self._panels.append(panel)
+        self.threshold_ = float(np.mean([panel.threshold for panel in self._panels]))
+        self.left_out_: np.ndarray = np.union1d(self.left_out_, rows[stray])
+        self._fit_shared(features[~stray], abnormal[~stray], point[~stray])
         return self
 
     @one_blas_thread()
-    def evidence(self, cycles: ArrayLike) -> pd.DataFrame:
-        """What each view adds to each cycle's score."""
-        check_is_fitted(self)
-        x = check_cycles(cycles, self.n_features_in_)
-        votes = (self.panel_.evidence(x) - self.centre_) * self.weights_
-        return pd.DataFrame(votes.reshape(len(x), len(self.views), -1).sum(axis=2), columns=list(self.views))
-
     def decision_function(self, cycles: ArrayLike) -> np.ndarray:
         """Higher is more abnormal. Above `threshold_` is an alarm."""
-        return self.evidence(cycles).to_numpy().sum(axis=1)
+        scores = []
+        for features, point in self._batches(cycles):
+            excess = np.empty(len(point))
+            for k in np.unique(point):
+                panel = self._panels[k]
+                excess[point == k] = panel.score(features[point == k]) - panel.threshold
+            scores.append(self.threshold_ + self._with_shared(excess, features))
+        return np.concatenate(scores)
 
     def predict(self, cycles: ArrayLike) -> np.ndarray:
+        """1 for an alarm, else 0."""
         return (self.decision_function(cycles) > self.threshold_).astype(int)
 
-    def _calibrate(self, held_out: np.ndarray, backwards: list[np.ndarray], abnormal: np.ndarray) -> None:
-        self.centre_ = held_out[~abnormal].mean(axis=0)
-        self.weights_ = 1 / (held_out[~abnormal].std(axis=0) + 1e-6)
-        if abnormal.sum() >= 2:
-            self.weights_ *= [_vote(judge[~abnormal], judge[abnormal]) for judge in held_out.T]
-        else:  # played backwards, a cycle keeps its spectrum; if a judge cannot tell, normal cycles share no shape
-            votes = [_vote(*pair) for pair in zip(held_out[~abnormal].T, np.vstack(backwards).T)]
-            self.weights_ *= np.maximum(votes, [LEAST_VOTES[view] for view in self.views])
-        scores = (held_out - self.centre_) @ self.weights_
-        spread = scores[~abnormal].std() + 1e-6
-        self.weights_ /= spread
-        self.decision_scores_ = scores / spread
-        self.threshold_ = alarm_threshold(self.decision_scores_[~abnormal], self.false_alarm)
+    @one_blas_thread()
+    def evidence(self, cycles: ArrayLike) -> pd.DataFrame:
+        """How far each view puts each cycle from normal, in standard deviations."""
+        parts = []
+        for features, point in self._batches(cycles):
+            part = np.empty((len(point), len(self.views)))
+            for k in np.unique(point):
+                part[point == k] = self._panels[k].by_view(features[point == k])
+            parts.append(part)
+        return pd.DataFrame(np.vstack(parts), columns=list(self.views))
 
-    def _check(self, abnormal: np.ndarray) -> None:
+    def operating_point(self, cycles: ArrayLike) -> np.ndarray:
+        """The number of the operating point that each cycle is judged at: the one with the nearest spectrum."""
+        return np.concatenate([point for _, point in self._batches(cycles)])
+
+    def _usable_rows(self, x: np.ndarray, abnormal: np.ndarray) -> np.ndarray:
+        """The rows without a spike, each once. It also finds the unit in which cycles are then measured."""
+        _require_normal((~abnormal).sum())
+        rows = reference_rows(np.ones(len(x), dtype=bool), abnormal, MAX_TRAINING)
+        self._unit = float(np.median(x[rows[~abnormal[rows]]].std(axis=1, dtype=float)))
+        if not self._unit > 0:
+            raise InputError(tr("The normal cycles are flat, so there is nothing to learn from. Check the sensor."))
+        classes = [rows[abnormal[rows] == label] for label in (False, True)]
+        self.left_out_ = np.concatenate([members[has_spike(x[members])] for members in classes])
+        rows = np.setdiff1d(rows, self.left_out_)
+        rows = rows[~pd.Index([x[row].tobytes() for row in rows]).duplicated()]  # a copy would not be held out
+        _require_normal((~abnormal[rows]).sum())
+        return rows
+
+    def _panel(self, features: Features, abnormal: np.ndarray) -> Panel:
+        return Panel(features, abnormal, self.views, self.speed_tolerance, self.false_alarm, self.random_state)
+
+    def _fit_shared(self, features: Features, abnormal: np.ndarray, point: np.ndarray) -> None:
+        """Where faults are known at several operating points, one discriminant also learns from all of them."""
+        self._shared: Discriminant | None = None
+        if (np.bincount(point[abnormal]) >= MIN_FAULTS).sum() < 2:
+            return
+
+        def fitted(wanted: np.ndarray) -> Discriminant | None:
+            rows = reference_rows(wanted, abnormal)
+            return fit_discriminant(features[rows], abnormal[rows], self.views)
+
+        fold = np.empty(len(point), dtype=int)
+        for k in np.unique(point):
+            fold[point == k] = folds(abnormal[point == k])
+        held_out = np.zeros(len(point))
+        for k in range(FOLDS):
+            if discriminant := fitted(fold != k):
+                held_out[fold == k] = discriminant.evidence(features[fold == k].of_views(self.views))
+        self._shared = fitted(np.ones(len(point), dtype=bool))
+        self._shared_spread = held_out[~abnormal].std() + 1e-12
+        self._shared_threshold = alarm_threshold(held_out[~abnormal], self.false_alarm / 2, fold[~abnormal])
+
+    def _with_shared(self, excess: np.ndarray, features: Features) -> np.ndarray:
+        """Either the panel or the shared discriminant raises an alarm, but the discriminant alone ranks the alarms.
+
+        At a new load the panel finds every cycle strange, and how strange says nothing about the known faults.
+        """
+        if not self._shared:
+            return excess
+        shared = (self._shared.evidence(features.of_views(self.views)) - self._shared_threshold) / self._shared_spread
+        positive = np.where(shared > 0, 1 + shared, 1 / (1 + np.abs(shared)))  # in the same order as `shared`
+        return np.where((excess > 0) | (shared > 0), positive, (excess + shared) / 2)
+
+    def _batches(self, cycles: ArrayLike) -> Iterator[tuple[Features, np.ndarray]]:
+        check_is_fitted(self)
+        for batch in batches(check_cycles(cycles, self.n_features_in_), 2**18):
+            features = self._features(batch)
+            yield features, self._nearest_point(features)
+
+    def _features(self, cycles: np.ndarray) -> Features:
+        centred = cycles - cycles.mean(axis=1, keepdims=True, dtype=float)
+        return Features.of(np.clip(centred / self._unit, -1e9, 1e9).astype(np.float32))
+
+    def _nearest_point(self, features: Features) -> np.ndarray:
+        spectrum = features.log_spectrum()
+        return np.argmin([np.square(spectrum - centre).sum(axis=1) for centre in self._centres], axis=0)
+
+    def _check_settings(self) -> None:
         if not 0 < self.false_alarm < 1:
             raise InputError(f"false_alarm is a share between 0 and 1, such as 0.01, not {self.false_alarm}.")
         if not 0 <= self.speed_tolerance <= 0.1:
             raise InputError(f"speed_tolerance is a share from 0 to 0.1, not {self.speed_tolerance}.")
-        if not self.views or len(set(self.views) & set(VIEWS)) != len(self.views):
+        if not len(self.views) or len(set(self.views) & set(VIEWS)) != len(self.views):
             raise InputError(f"views must list some of {', '.join(VIEWS)}, not {self.views!r}.")
-        if (~abnormal).sum() < MIN_NORMAL:
-            raise InputError(f"The monitor needs at least {MIN_NORMAL} normal cycles, and has {(~abnormal).sum()}.")
 
 
-def recommended_model(**params: Any) -> CycleMonitor:
-    """The model that we recommend. It works with a few abnormal cycles or with none."""
-    return CycleMonitor(**params)
+def _require_normal(count: int) -> None:
+    if count < MIN_NORMAL:
+        message = tr("The monitor needs at least {least} different normal cycles, and has {count}.")
+        raise InputError(message.format(least=MIN_NORMAL, count=count))
 
 
-def alarm_threshold(normal_scores: np.ndarray, false_alarm: float) -> float:
-    """The score that a new normal cycle exceeds with probability `false_alarm`, from held-out normal scores.
-
-    A new score is as likely to take any of n + 1 ranks. A rate under 1/(n + 1) has to assume a normal tail.
-    """
-    ordered = np.sort(normal_scores)
-    rank = int(np.ceil((len(ordered) + 1) * (1 - false_alarm) - 1e-9))
-    if rank <= len(ordered):
-        return float(ordered[max(rank, 1) - 1])
-    return float(ordered[-1] + ordered.std() * (ndtri(1 / (len(ordered) + 1)) - ndtri(false_alarm)))
+def recommended_model(
+    false_alarm: float = 0.01, views: Sequence[str] = VIEWS, speed_tolerance: float = 0.01, random_state: int | None = 0
+) -> CycleMonitor:
+    return CycleMonitor(false_alarm, views, speed_tolerance, random_state)
 
 
-class _Panel:
-    """The judges of every view, fitted to one set of cycles."""
-
-    def __init__(
-        self, normal: np.ndarray, faults: np.ndarray, views: Sequence[str], tolerance: float, rng: np.random.Generator
-    ) -> None:
-        self.unit = float(np.sqrt(normal.var(axis=1, dtype=float).mean()))
-        if not self.unit > 0:
-            raise InputError("The normal cycles are flat, so there is nothing to learn from. Check the sensor.")
-        self.views = views
-        self.template = Template(self._scaled(normal), tolerance, rng) if set(views) != {"spectrum"} else None
-        blocks = self._blocks(np.vstack([normal, faults]))
-        self.judges = {view: _Judge(blocks[view], BLOCK_WEIGHTS[view], len(normal)) for view in views}
-
-    def evidence(self, cycles: np.ndarray) -> np.ndarray:
-        rows = []
-        for batch in batches(cycles, 2**18):
-            blocks = self._blocks(batch)
-            rows.append(np.hstack([judge.evidence(blocks[view]) for view, judge in self.judges.items()]))
-        return np.vstack(rows)
-
-    def _scaled(self, cycles: np.ndarray) -> np.ndarray:
-        centred = cycles - cycles.mean(axis=1, keepdims=True, dtype=float)
-        return np.clip(centred / self.unit, -1e9, 1e9).astype(np.float32)
-
-    def _blocks(self, cycles: np.ndarray) -> dict[str, list[np.ndarray]]:
-        x = self._scaled(cycles)
-        blocks = {"spectrum": spectra(x)} if "spectrum" in self.views else {}
-        if self.template:
-            even, phases = self.template.align(x)
-            blocks |= {"timing": energy_maps(even), "waveform": [phases]}
-        return blocks
-
-
-class _Judge:
-    """One view's shrunk Mahalanobis distance from the normal cycles and, given faults, an SVM in that metric."""
-
-    def __init__(self, blocks: list[np.ndarray], weights: Sequence[float], normals: int) -> None:
-        x = np.hstack(blocks, dtype=float)
-        self.mean = x[:normals].mean(axis=0)
-        # A waveform's samples share one scale. Other features each have their own, and each block has its weight.
-        spread = x[:normals].std(axis=0) if len(blocks) > 1 else np.ones(x.shape[1])
-        shares = [np.full(block.shape[1], weight / block.shape[1] ** 0.5) for block, weight in zip(blocks, weights)]
-        self.scale = np.concatenate(shares) / (spread + 1e-3 * spread.mean() + 1e-9)
-        x = (x - self.mean) * self.scale
-        variances, mixes = np.linalg.eigh(x[:normals] @ x[:normals].T)
-        self.variances = np.maximum(variances, 1e-12 * variances[-1] + 1e-30)
-        self.axes = (mixes / np.sqrt(self.variances)).T @ x[:normals]
-        # Distances shrink as normal cycles are added. In units of their own leave-one-out distance they do not, so
-        # a threshold that was found with part of the cycles holds for all of them.
-        ridge = 0.5 * self.variances.mean()
-        self.explains = self.variances / (self.variances + ridge)
-        leverage = mixes**2 @ self.explains + 1 / normals
-        self.usual = np.log(ridge * leverage / (1 - leverage)).mean()
-        self.support = None
-        if len(x) > normals:
-            z = self._whiten(x, x @ self.axes.T)
-            self.gamma = 1 / (z.var(axis=0).sum() + 1e-30)
-            svm = SVC(C=10, kernel="precomputed", class_weight="balanced")
-            svm.fit(rbf_kernel(z, gamma=self.gamma), np.arange(len(x)) >= normals)
-            self.support, self.coefficients = z[svm.support_], svm.dual_coef_[0]
-
-    def evidence(self, blocks: list[np.ndarray]) -> np.ndarray:
-        x = (np.hstack(blocks) - self.mean) * self.scale
-        along = x @ self.axes.T
-        columns = [np.log(np.maximum(np.vecdot(x, x) - along**2 @ self.explains, 1e-12)) - self.usual]
-        if self.support is not None:
-            columns.append(rbf_kernel(self._whiten(x, along), self.support, gamma=self.gamma) @ self.coefficients)
-        return np.column_stack(columns)
-
-    def _whiten(self, x: np.ndarray, along: np.ndarray) -> np.ndarray:
-        """Damp the directions in which normal cycles vary most; gently, since the SVM can weigh them itself."""
-        ridge = 3 * self.variances.mean()
-        return x - (along * (1 - np.sqrt(ridge / (ridge + self.variances)))) @ self.axes
-
-
-def _vote(normal: np.ndarray, abnormal: np.ndarray) -> float:
-    """A judge's weight, from its AUC. Each keeps a small one, for the faults that nobody has seen yet."""
-    area = auc(np.arange(len(normal) + len(abnormal)) >= len(normal), np.r_[normal, abnormal])
-    return max(2 * area - 1, 0) ** 2 + 0.05
-
-
-def _folds(abnormal: np.ndarray) -> np.ndarray:
-    """Normal cycles are held out in stretches, since neighbours are alike; the few abnormal ones are dealt round."""
-    fold = np.empty(len(abnormal), dtype=int)
-    normals = (~abnormal).sum()
-    fold[~abnormal] = np.arange(normals) * FOLDS // normals
-    fold[abnormal] = np.arange(abnormal.sum()) % FOLDS
-    return fold
-
-
-def _spread(rows: np.ndarray) -> np.ndarray:
-    """At most MAX_REFERENCE of the marked rows, evenly spaced."""
-    marked = np.flatnonzero(rows)
-    count = min(len(marked), MAX_REFERENCE)
-    return marked[np.arange(count) * len(marked) // max(count, 1)]
+recommended_model.__doc__ = CycleMonitor.__doc__

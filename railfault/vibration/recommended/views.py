@@ -1,4 +1,4 @@
-"""Three views of a cycle: its spectrum, when in the cycle its energy comes, and the shape of its waveform."""
+"""Four views of a cycle: its spectrum, its impulses, when in the cycle its energy comes, and its waveform."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -8,6 +8,10 @@ FLOOR = 1e-10  # of the normal cycles' power, so that silence has a logarithm
 FINE = 4  # a cycle is read between its samples from a copy this many times as dense
 STARTS = 3  # orders in which the average is grown; the sharpest wins
 MAX_STRETCHES = 30  # each way
+# As shares of half the sample rate. They overlap, so that a resonance falls whole in one of them.
+WIDE_BANDS = ((0, 1), (0, 0.5), (0.25, 0.75), (0.5, 1))
+NARROW_BANDS = ((0, 0.125), (0.125, 0.25), (0, 0.25), (0.25, 0.5), (0.5, 0.75), (0.75, 1))
+ENVELOPE_LINES = 16  # of a band's envelope spectrum, evenly spaced in pitch
 
 
 def spectrogram(cycles: np.ndarray, window: int) -> np.ndarray:
@@ -23,6 +27,25 @@ def spectra(cycles: np.ndarray) -> list[np.ndarray]:
     coarse = [np.log(spectrogram(cycles, max(points // parts, 4)).mean(axis=1)) for parts in (64, 16, 4)]
     # A single frame's power is exponential, and its logarithm has a long lower tail; its fourth root is near normal.
     return [*coarse, spectrogram(cycles, points)[:, 0] ** 0.25]
+
+
+def impulses(cycles: np.ndarray) -> list[np.ndarray]:
+    """How impulsive each band's envelope is, and how often its impulses repeat. Neither depends on the level."""
+    half = cycles.shape[1] // 2
+    spectrum = fft.rfft(cycles * taper(cycles.shape[1]))[:, 1:]
+    shapes, rhythms = [], []
+    for low, high in WIDE_BANDS + NARROW_BANDS:
+        band = spectrum[:, int(low * half) : int(high * half)]
+        if (low, high) in WIDE_BANDS:
+            band = _phases(band)  # or the loudest tone would hide the impulses
+        power = np.abs(fft.ifft(band, max(2 * band.shape[1], 8))) ** 2 + FLOOR  # the squared envelope
+        power /= power.mean(axis=1, keepdims=True)
+        kurtosis = np.mean(power**2, axis=1)
+        shapes += [np.log(kurtosis), np.sqrt(power).mean(axis=1)]
+        lines = np.abs(fft.rfft(power, norm="forward")[:, 1 : power.shape[1] // 4 + 1]) ** 2
+        starts = np.unique(np.geomspace(1, lines.shape[1] + 1, ENVELOPE_LINES + 1).astype(int))[:-1] - 1
+        rhythms.append(np.add.reduceat(lines, starts, axis=1) ** 0.25)
+    return [np.column_stack(shapes), np.hstack(rhythms)]
 
 
 def energy_maps(cycles: np.ndarray) -> list[np.ndarray]:
@@ -50,8 +73,6 @@ class Template:
         steps = min(round(tolerance * points / 1.5), MAX_STRETCHES)
         stretches = 1 + tolerance * np.arange(-steps, steps + 1) / max(steps, 1)
         self.warps = np.rint(FINE * np.outer(stretches, np.arange(points))).astype(int) % (FINE * points)
-        # A cycle's two ends do not meet. Untapered, that step would be the loudest thing at high frequencies.
-        self.taper = np.sin(np.pi / 2 * np.minimum(32 * (0.5 - np.abs(np.linspace(-0.5, 0.5, points))), 1)) ** 2
         spectra = self._spectra(normal)
         self.level = np.sqrt(np.mean(np.abs(spectra) ** 2, axis=0) + FLOOR)
         phases = _phases(spectra)
@@ -65,11 +86,12 @@ class Template:
         return fft.irfft(even, self.points), fft.irfft(white, self.points)
 
     def _spectra(self, cycles: np.ndarray) -> np.ndarray:
-        return fft.rfft(((cycles - cycles.mean(axis=1, keepdims=True)) * self.taper).astype(np.float32))
+        return fft.rfft(((cycles - cycles.mean(axis=1, keepdims=True)) * taper(self.points)).astype(np.float32))
 
     def _gather(self, phases: np.ndarray, order: np.ndarray) -> np.ndarray:
         """A first alignment, by shifts alone. The average sharpens as it grows, and so places later cycles better."""
-        placed, done = phases.copy(), 1
+        placed = phases.copy()
+        done = 1
         while done < len(order):
             rows = order[done : done + (done + 3) // 4]
             placed[rows] *= self._best(placed[rows, None], placed[order[:done]].sum(axis=0))[1]
@@ -102,3 +124,9 @@ def _phases(spectra: np.ndarray) -> np.ndarray:
 
 def _agreement(placed: np.ndarray) -> float:
     return float(np.linalg.norm(placed.sum(axis=0)))
+
+
+def taper(points: int) -> np.ndarray:
+    """A cycle's two ends do not meet. Untapered, that step would be the loudest thing at high frequencies."""
+    from_end = 0.5 - np.abs(np.linspace(-0.5, 0.5, points, dtype=np.float32))
+    return np.sin(np.pi / 2 * np.minimum(32 * from_end, 1)) ** 2

@@ -1,0 +1,178 @@
+"""The judges of one operating point, with the scales, votes and alarm threshold that held-out cycles give them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import logsumexp, ndtri, stdtrit
+
+from railfault.comparison.auc import auc
+from railfault.sampling import sample_rows
+from railfault.vibration.recommended.judges import Discriminant, ViewJudge
+from railfault.vibration.recommended.views import Template, energy_maps, impulses, spectra
+
+FOLDS = 6
+MIN_FAULTS = 2  # one to learn from, and one to hold out
+MAX_REFERENCE = 600  # cycles of each class that the judges learn from; the others only set the threshold
+SOFTNESS = 2  # of the maximum over the judges, in standard deviations
+BLOCK_WEIGHTS = {"spectrum": (0.5, 1, 1, 1.5), "impulses": (1, 1), "timing": (1, 0.5), "waveform": (1,)}
+DISCRIMINANT_WEIGHTS = {"spectrum": (1, 1, 1, 1), "impulses": (0.7, 0.7)}
+LEAST_VOTES = {"spectrum": 1, "impulses": 0.5, "timing": 0.5, "waveform": 0}  # where no faults are known
+
+
+@dataclass
+class Features:
+    """Scaled cycles, with the views that need no alignment and so are computed once."""
+
+    cycles: np.ndarray
+    blocks: dict[str, list[np.ndarray]]
+
+    @classmethod
+    def of(cls, cycles: np.ndarray) -> "Features":
+        return cls(cycles, {"spectrum": spectra(cycles), "impulses": impulses(cycles)})
+
+    def __getitem__(self, rows: Any) -> "Features":
+        blocks = {view: [block[rows] for block in blocks] for view, blocks in self.blocks.items()}
+        return Features(self.cycles[rows], blocks)
+
+    def log_spectrum(self) -> np.ndarray:
+        """What operating points are told apart by: the two middle resolutions, weighted alike."""
+        return np.hstack([block / block.shape[1] ** 0.5 for block in self.blocks["spectrum"][1:3]])
+
+    def of_views(self, views: Sequence[str]) -> list[np.ndarray]:
+        return [block for view in views if view in self.blocks for block in self.blocks[view]]
+
+
+def fit_discriminant(features: Features, abnormal: np.ndarray, views: Sequence[str]) -> Discriminant | None:
+    """None without faults, or without a view that it reads."""
+    weights = [weight for view in views for weight in DISCRIMINANT_WEIGHTS.get(view, ())]
+    return Discriminant(features.of_views(views), weights, abnormal) if weights and abnormal.any() else None
+
+
+class Judges:
+    """Every judge, fitted to one set of cycles. `names` has the view of each column of `evidence`."""
+
+    def __init__(
+        self, features: Features, abnormal: np.ndarray, views: Sequence[str], tolerance: float, rng: np.random.Generator
+    ) -> None:
+        self.views = views
+        needs_alignment = "timing" in views or "waveform" in views
+        self.template = Template(features.cycles[~abnormal], tolerance, rng) if needs_alignment else None
+        blocks = self._blocks(features)
+        self.judges = {view: ViewJudge(blocks[view], BLOCK_WEIGHTS[view], abnormal) for view in views}
+        self.discriminant = fit_discriminant(features, abnormal, views)
+        self.names = [*np.repeat(views, 2 if abnormal.any() else 1), *(["discriminant"] if self.discriminant else [])]
+
+    def evidence(self, features: Features) -> np.ndarray:
+        blocks = self._blocks(features)
+        columns = [judge.evidence(blocks[view]) for view, judge in self.judges.items()]
+        if self.discriminant:
+            columns.append(self.discriminant.evidence(features.of_views(self.views)))
+        return np.column_stack(columns)
+
+    def _blocks(self, features: Features) -> dict[str, list[np.ndarray]]:
+        if not self.template:
+            return features.blocks
+        even, phases = self.template.align(features.cycles)
+        return features.blocks | {"timing": energy_maps(even), "waveform": [phases]}
+
+
+class Panel:
+    """Scores cycles of one operating point, in standard deviations of its normal cycles' `held_out` scores."""
+
+    def __init__(
+        self,
+        features: Features,
+        abnormal: np.ndarray,
+        views: Sequence[str],
+        tolerance: float,
+        false_alarm: float,
+        seed: int | None,
+    ) -> None:
+        rng = np.random.default_rng(seed)
+        supervised = abnormal.sum() >= MIN_FAULTS
+        usable = ~abnormal | supervised
+        fold = folds(abnormal)
+
+        def fitted(wanted: np.ndarray) -> Judges:
+            rows = reference_rows(wanted & usable, abnormal)
+            return Judges(features[rows], abnormal[rows], views, tolerance, rng)
+
+        self.judges = fitted(usable)
+        evidence = np.empty((len(abnormal), len(self.judges.names)))
+        backwards = []
+        for k in range(FOLDS):
+            judges = fitted(fold != k)
+            evidence[fold == k] = judges.evidence(features[fold == k])
+            if not supervised:
+                some = np.flatnonzero((fold == k) & ~abnormal)[:10]
+                backwards.append(judges.evidence(Features.of(features.cycles[some, ::-1])))
+
+        normal = evidence[~abnormal]
+        self.centres = normal.mean(axis=0)
+        self.spreads = normal.std(axis=0) + 1e-6
+        if supervised:
+            self.votes = votes(normal, evidence[abnormal])
+        else:  # played backwards, a cycle keeps its spectrum; if a judge cannot tell, normal cycles share no shape
+            self.votes = np.maximum(votes(normal, np.vstack(backwards)), [LEAST_VOTES[view] for view in views])
+        combined = self._soft_maximum(evidence)
+        self.centre = combined[~abnormal].mean()
+        self.spread = combined[~abnormal].std() + 1e-6
+        self.held_out = (combined - self.centre) / self.spread
+        self.threshold = alarm_threshold(self.held_out[~abnormal], false_alarm, fold[~abnormal])
+
+    def score(self, features: Features) -> np.ndarray:
+        return (self._soft_maximum(self.judges.evidence(features)) - self.centre) / self.spread
+
+    def by_view(self, features: Features) -> np.ndarray:
+        """For each view, the mean of its judges' standard scores, weighted by their votes."""
+        standard = (self.judges.evidence(features) - self.centres) / self.spreads
+        weights = np.equal.outer(self.judges.names, self.judges.views) * self.votes[:, None]
+        return standard @ (weights / weights.sum(axis=0))
+
+    def _soft_maximum(self, evidence: np.ndarray) -> np.ndarray:
+        """In a sum, the judges that cannot see a fault would dilute the one that can."""
+        return logsumexp((evidence - self.centres) / self.spreads / SOFTNESS, b=self.votes, axis=1)
+
+
+def votes(normal: np.ndarray, abnormal: np.ndarray) -> np.ndarray:
+    """Each judge's weight, from its AUC. Each keeps a small one, for the faults that nobody has seen yet."""
+    labels = np.repeat([False, True], [len(normal), len(abnormal)])
+    areas = np.array([auc(labels, column) for column in np.vstack([normal, abnormal]).T])
+    return np.maximum(2 * areas - 1, 0) ** 2 + 0.05
+
+
+def alarm_threshold(normal_scores: np.ndarray, false_alarm: float, stretch: np.ndarray | None = None) -> float:
+    """The score that a new normal cycle exceeds with probability `false_alarm`, from held-out normal scores.
+
+    A new score is as likely to take any of n + 1 ranks; a rate under 1/(n + 1) has to assume a normal tail. Machines
+    drift, so given each score's `stretch` of time, the rate must also hold in the stretch that scored highest.
+    """
+    ordered = np.sort(normal_scores)
+    rank = int(np.ceil((len(ordered) + 1) * (1 - false_alarm) - 1e-9))
+    if rank <= len(ordered):
+        threshold = ordered[max(rank, 1) - 1]
+    else:
+        threshold = ordered[-1] + ordered.std() * (ndtri(1 / (len(ordered) + 1)) - ndtri(false_alarm))
+    if stretch is None:
+        return float(threshold)
+    means = np.bincount(stretch, normal_scores) / np.bincount(stretch)
+    within = np.sqrt(np.square(normal_scores - means[stretch]).sum() / max(len(stretch) - len(means), 1))
+    deviations = -stdtrit(len(stretch) - 1, false_alarm) * np.sqrt(1 + len(means) / len(stretch))  # a prediction limit
+    return float(max(threshold, means.max() + deviations * within))
+
+
+def folds(abnormal: np.ndarray) -> np.ndarray:
+    """Normal cycles are held out in stretches, since neighbours are alike; the few abnormal ones are dealt round."""
+    fold = np.empty(len(abnormal), dtype=int)
+    normals = (~abnormal).sum()
+    fold[~abnormal] = np.arange(normals) * FOLDS // normals
+    fold[abnormal] = np.arange(abnormal.sum()) % FOLDS
+    return fold
+
+
+def reference_rows(wanted: np.ndarray, abnormal: np.ndarray, most: int = MAX_REFERENCE) -> np.ndarray:
+    """The `wanted` rows, or a sample of them with the `most` of each class, in their order."""
+    classes = [np.flatnonzero(wanted & (abnormal == label)) for label in (False, True)]
+    return np.sort(np.concatenate([rows[sample_rows(len(rows), most)] for rows in classes]))
