@@ -9,6 +9,8 @@ data:
     diagnosis: null         # the closing remarks; only to show how far they flatter the score
     date: null              # so that the latest records are the test
   new: null                 # a file of further cases to diagnose
+  ask: null                 # one case to diagnose, answered in the terminal
+  previous: null            # an earlier run's folder, whose diagnoses are checked against this file
   glossary: null            # a file of terms and synonyms; null learns one (the simulator brings its own)
   causes: null              # a file that merges differently worded causes into classes
   simulate:
@@ -28,11 +30,13 @@ model:                      # the paper's model
   fitness: error            # the error rate; mse is the paper's squared difference of class numbers
   log_scale: false          # search the logarithms of C and γ
   max_rows: 1000            # above this the SVM learns from a stratified sample
+  try_encoder: null         # a sentence encoder to score beside the recommended model, without using it for the list
   recommended:
     C: null                 # the SVMs' penalty; null chooses it on held-out records
     smoothing: 0.3          # added to both counts of the log ratio
     pair_weight: 0.8        # of a pair of nearby words, against a piece of one word
     folds: 5                # held-out parts, for the probabilities and the doubtful labels
+    encoder: null           # a sentence encoder's name on the Hugging Face hub, or its folder; needs the encoder extra
 
 evaluation:
   test_share: 0.3           # of the records; a public set has its own test year
@@ -43,7 +47,9 @@ evaluation:
 
 allowed:
   data.new: {format: path}
-  data.glossary: {format: path}
+  data.ask: {format: text, applies: [own, simulated, public]}
+  data.previous: {format: path}
+  data.glossary: {format: path, applies: [own, simulated, public]}
   data.causes: {format: path}
   data.simulate.records: {minimum: 16, maximum: 1000000}
   data.simulate.wrong_labels: {minimum: 0, maximum: 1}
@@ -57,6 +63,8 @@ allowed:
   model.schedule: {enum: [synchronous, asynchronous, constriction]}
   model.fitness: {enum: [error, mse]}
   model.max_rows: {minimum: 10, maximum: 3000}
+  model.try_encoder: {format: text}
+  model.recommended.encoder: {format: text}
   model.recommended.C: {type: number, exclusiveMinimum: 0}
   model.recommended.smoothing: {exclusiveMinimum: 0}
   model.recommended.pair_weight: {minimum: 0}

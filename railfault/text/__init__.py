@@ -1,33 +1,41 @@
 """Which on-board ATC unit failed, from the written record?"""
 
-from railfault.text.data.sets import example, load
-from railfault.text.data.simulator import simulate
-from railfault.text.evaluation import scores
-from railfault.text.paper.glossary import Glossary, learn_glossary
-from railfault.text.paper.model import paper_model
-from railfault.text.paper.rough import RoughSetReducer
-from railfault.text.paper.swarm import PsoSvc
-from railfault.text.paper.tfiwf import TfIwf, discretise
-from railfault.text.reader import read, read_glossary
-from railfault.text.recommended.model import recommended_model
-from railfault.text.worklist.diagnosis import CHINESE, diagnose, suspect_labels
+import importlib
+from functools import partial
+from typing import Any
 
-__all__ = [
-    "CHINESE",
-    "Glossary",
-    "PsoSvc",
-    "RoughSetReducer",
-    "TfIwf",
-    "diagnose",
-    "discretise",
-    "example",
-    "learn_glossary",
-    "load",
-    "paper_model",
-    "read",
-    "read_glossary",
-    "recommended_model",
-    "scores",
-    "simulate",
-    "suspect_labels",
-]
+from railfault import studies
+
+_HOMES = {
+    "Glossary": "paper.glossary",
+    "PsoSvc": "paper.swarm",
+    "RoughSetReducer": "paper.rough",
+    "TfIwf": "paper.tfiwf",
+    "ask": "worklist.answer",
+    "diagnose": "worklist.diagnosis",
+    "discretise": "paper.tfiwf",
+    "example": "data",
+    "fetch_encoder": "recommended.encoder",
+    "learn_glossary": "paper.glossary",
+    "paper_model": "paper.model",
+    "read": "reader",
+    "read_glossary": "reader",
+    "recommended_model": "recommended.estimator",
+    "scores": "evaluation",
+    "simulate": "data.simulator",
+    "suspect_labels": "worklist.diagnosis",
+}
+__all__ = ["load", *_HOMES]
+
+load = partial(studies.load, "text")
+
+
+def __getattr__(name: str) -> Any:
+    """Names are imported on first use, so that `ask` waits for neither scikit-learn nor jieba."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from railfault.language import tr
 from railfault.report import plots
 from railfault.report.style import BLACK, BLUE, COLOURS, GREEN, GREY, ORANGE, PURPLE, VERMILION, subplots
 
@@ -40,12 +41,10 @@ def flowchart() -> Figure:
         "Rough-set\nreduct",
         "Scatter particles\nover (C, γ)",
     ]
-    score, check, move, final = (
-        "Cross-validate\neach particle's SVM",
-        "Settled, or\nout of iterations?",
-        "No: move\nthe particles",
-        "Yes: train the best\nSVM, and diagnose",
-    )
+    score = "Cross-validate\neach particle's SVM"
+    check = "Settled, or\nout of iterations?"
+    move = "No: move\nthe particles"
+    final = "Yes: train the best\nSVM, and diagnose"
     boxes = {step: (column, 0) for column, step in enumerate(steps)} | {
         score: (3, 1),
         check: (2, 1),
@@ -75,6 +74,20 @@ def rounding(weights: np.ndarray, multiplier: float | None) -> Figure:
     axes.hist(parts, bins, stacked=True, color=[VERMILION, GREY], label=["rounded to 0", "rounded to 1"])
     axes.set(xlabel="TF-IWF weight of a term in a record (the last bar includes all larger weights)", ylabel="mentions")
     axes.legend()
+    return figure
+
+
+def swarm_steps(surface: Any, positions: np.ndarray, steps: Sequence[int]) -> Figure:
+    """The particles over a surface on the unit square at some iterations, each with an arrow to its next place."""
+    figure, panels = subplots(1, len(steps), size=(7.5, 2.8), sharey=True)
+    x, y = np.meshgrid(*[np.linspace(0, 1, 60)] * 2)
+    for axes, step in zip(panels, steps):
+        here = positions[step - 1]
+        axes.contourf(x, y, surface(x, y), levels=10, cmap="cividis_r")
+        axes.quiver(*here.T, *(positions[step] - here).T, angles="xy", scale_units="xy", scale=1, color="white")
+        axes.plot(*here.T, "o", color=VERMILION, markeredgecolor="white", markersize=5, clip_on=False)
+        axes.set(title=f"iteration {step}", xlabel="first coordinate", xlim=(0, 1), ylim=(0, 1), aspect="equal")
+    panels[0].set_ylabel("second coordinate")
     return figure
 
 
@@ -124,7 +137,7 @@ def mistakes(truth: pd.Series, predicted: np.ndarray, confidence: np.ndarray) ->
         colour = "white" if shares[row, column] > 0.55 else BLACK
         left.text(column, row, counts[row, column], ha="center", va="center", color=colour, size=7)
     left.set_xticks(range(len(causes)), _short(causes), rotation=45, ha="right")
-    left.set(yticks=range(len(causes)), yticklabels=_short(causes), xlabel="diagnosed", ylabel="recorded")
+    left.set(yticks=range(len(causes)), yticklabels=_short(causes), xlabel=tr("diagnosed"), ylabel=tr("recorded"))
     plots.reliability(right, truth.to_numpy() == predicted, confidence, bins=min(10, 1 + len(truth) // 25), color=BLUE)
-    right.set(xlabel="stated probability of the first cause", ylabel="share that was right")
+    right.set(xlabel=tr("stated chance of the first cause"), ylabel=tr("share that was right"))
     return figure

@@ -5,7 +5,7 @@ from railfault import InputError
 from railfault.report.export import to_csv
 from railfault.tables import Ledger
 from railfault.text import Glossary, example, read, read_glossary
-from railfault.text.data.sets import public_records
+from railfault.text.data.public_sets import public_records
 from railfault.text.reader import read_records
 
 

@@ -124,16 +124,26 @@ def simulate(seed: int = 0, records: int = 404, wrong_labels: float = 0.03, nega
 
     A unit fails, each symptom appears independently with that unit's chance, and a writer words them. A share
     `negations` of the records also deny a symptom, and a share `wrong_labels` are filed under another unit.
+
+    Parameters
+    ----------
+    seed : int
+    records : int
+        How many.
+    wrong_labels, negations : float
+        The two shares, from 0 to 1.
     """
     if records < 2 * len(UNITS) or not (0 <= wrong_labels <= 1 and 0 <= negations <= 1):
         raise InputError(f"Simulate at least {2 * len(UNITS)} records, with wrong_labels and negations from 0 to 1.")
     rng = np.random.default_rng(seed)
-    names, shares = np.array(list(UNITS)), np.array([share for share, _, _ in UNITS.values()])
+    names = np.array(list(UNITS))
+    shares = np.array([share for share, _, _ in UNITS.values()])
     true = rng.permutation(np.searchsorted(shares.cumsum(), (np.arange(records) + 0.5) / records))
     days = np.sort(rng.integers(730, size=records))
     texts = [_symptoms(unit, negations, rng) for unit in names[true]]
     diagnoses = [_pick(CLOSINGS, rng).format(_pick(UNITS[unit][1], rng)) for unit in names[true]]
-    filed, wrong = true.copy(), rng.permutation(records)[: round(wrong_labels * records)]
+    filed = true.copy()
+    wrong = rng.permutation(records)[: round(wrong_labels * records)]
     filed[wrong] = (true[wrong] + rng.integers(1, len(names), size=len(wrong))) % len(names)
     dates = pd.Timestamp("2017-01-01") + pd.to_timedelta(days, unit="D")
     return pd.DataFrame(

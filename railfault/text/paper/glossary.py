@@ -1,10 +1,9 @@
 """Segmentation with jieba, around a glossary whose terms each count as one token."""
 
-import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,40 +11,51 @@ import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 
 from railfault import InputError
-from railfault.text.data.checks import HAN, as_texts, encode_labels, normalise
+from railfault.language import tr
+from railfault.text.data.checks import HAN, LATIN, as_texts, encode_labels, normalise
 
-LATIN = rf"[^\W_{HAN}]"
 SPACING = r"[\s_\-‐‑–—·]"
 WORDS = re.compile(rf"([{HAN}]+)|({LATIN}+(?:-{LATIN}+)*)")
 
 
-@cache
-def tokenizer() -> Any:
-    import jieba
+class Segmenter:
+    """jieba, given only the dictionary's words that begin with a character met so far. That is all that it looks up.
 
-    jieba.setLogLevel(logging.WARNING)
-    tokenizer = jieba.Tokenizer()
-    # Reading the dictionary is as quick as jieba's cache, which it would load from the shared temp folder.
-    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
-    tokenizer.initialized = True
-    return tokenizer
+    Loading its whole dictionary would take longer than the rest of an engineer's report.
+    """
+
+    def __init__(self) -> None:
+        import jieba
+
+        self.jieba = jieba.Tokenizer()
+        with self.jieba.get_dict_file() as file:
+            entries = pd.read_csv(file, sep=" ", names=["word", "uses", "tag"], engine="pyarrow", keep_default_na=False)
+        self.words = entries.word.array
+        self.uses = entries.uses.to_numpy()
+        self.unloaded = entries.groupby(entries.word.str[:1], sort=False).indices
+        self.jieba.total = int(self.uses.sum())
+        self.jieba.initialized = True
+
+    def cut(self, text: str) -> list[str]:
+        for character in self.unloaded.keys() & set(text):
+            rows = self.unloaded.pop(character)
+            for word, uses in zip(self.words.take(rows).tolist(), self.uses[rows].tolist()):
+                self.jieba.FREQ[word] = uses
+                for stop in range(1, len(word)):
+                    self.jieba.FREQ.setdefault(word[:stop], 0)
+        return self.jieba.lcut(text)
+
+
+segmenter = cache(Segmenter)
 
 
 @lru_cache(maxsize=100_000)
 def _cut(chinese: str) -> list[str]:
-    return tokenizer().lcut(chinese)
+    return segmenter().cut(chinese)
 
 
 def _words(text: str) -> list[str]:
     return [word for chinese, latin in WORDS.findall(text) for word in (_cut(chinese) if chinese else [latin])]
-
-
-def word_spans(text: str) -> np.ndarray:
-    """Where each word of a normalised text starts and stops."""
-    spans: list[tuple[int, int]] = []
-    for run in WORDS.finditer(text):
-        spans += pairwise(accumulate(map(len, _cut(run[1]) if run[1] else [run[2]]), initial=run.start()))
-    return np.array(spans, dtype=np.int64).reshape(-1, 2)
 
 
 def _key(wording: str) -> str:
@@ -57,14 +67,21 @@ def _pattern(wording: str) -> str:
     key = _key(wording)
     # Only a purely Latin term keeps its words whole: "ATO" must not match "a to".
     pieces = key if re.search(f"[{HAN}]", key) else filter(None, re.split(SPACING, wording))
-    first, rest = re.escape(key[0]), f"{SPACING}*".join(map(re.escape, pieces))[len(re.escape(key[0])) :]
+    first = re.escape(key[0])
+    rest = f"{SPACING}*".join(map(re.escape, pieces)).removeprefix(first)
     before = rf"(?<!{LATIN}.)" if re.match(LATIN, key[0]) else ""  # after the first letter, where `re` can skip ahead
     after = rf"(?!{LATIN})" if re.match(LATIN, key[-1]) else ""
     return first + before + rest + after
 
 
 class Glossary:
-    """Feature terms: a list of them, or a mapping from each to its synonyms."""
+    """The phrases that count as one token, and become the paper's features.
+
+    Parameters
+    ----------
+    terms : list of str, or mapping
+        The terms, or a mapping from each to its synonyms.
+    """
 
     def __init__(self, terms: Iterable[str] | Mapping[str, Sequence[str]] = ()) -> None:
         if isinstance(terms, str):
@@ -75,9 +92,10 @@ class Glossary:
         wordings = [(normalise(wording), term) for term in self.terms for wording in [term, *self.synonyms[term]]]
         for wording, term in wordings:
             if not _key(wording):
-                raise InputError(f"The glossary's entry {term!r} has an empty wording.")
+                raise InputError(tr("The glossary's entry {term!r} has an empty wording.").format(term=term))
             if (other := self._term_of.setdefault(_key(wording), term)) != term:
-                raise InputError(f"The glossary lists {wording!r} under both {other!r} and {term!r}. Keep one.")
+                message = tr("The glossary lists {wording!r} under both {first!r} and {second!r}. Keep one.")
+                raise InputError(message.format(wording=wording, first=other, second=term))
         longest_first = sorted((wording for wording, _ in wordings), key=lambda wording: -len(_key(wording)))
         self._finder = re.compile("(" + ("|".join(map(_pattern, longest_first)) or "(?!)") + ")")
 
@@ -110,9 +128,10 @@ def learn_glossary(texts: Any, labels: Any, size: int = 29) -> Glossary:
     if size < 1:
         raise InputError(f"A glossary needs at least one term, not {size}.")
     if not any(map(_candidates, texts)):
-        raise InputError("The records hold no words to learn a glossary from.")
+        raise InputError(tr("The records hold no words to learn from."))
     counter = CountVectorizer(analyzer=_candidates, binary=True)
-    present, names = counter.fit_transform(texts), counter.get_feature_names_out()
+    present = counter.fit_transform(texts)
+    names = counter.get_feature_names_out()
     total = np.asarray(present.sum(axis=0)).ravel()
     rankings = []
     for k in np.argsort(-np.bincount(y), kind="stable")[:size]:

@@ -6,16 +6,45 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from railfault.text.data.checks import as_texts, encode_labels
+from railfault.text.data.checks import TextInput, as_texts, encode_labels
 from railfault.text.paper.rough import RoughSetReducer
 from railfault.text.paper.swarm import PsoSvc
 from railfault.text.paper.tfiwf import TfIwf, discretise
 
 
-class RoughPsoSvm(ClassifierMixin, BaseEstimator):
+class RoughPsoSvm(TextInput, ClassifierMixin, BaseEstimator):
     """Glossary, TF-IWF, rounding, rough-set reduction, then an SVM tuned by a particle swarm.
 
-    The SVM sees at most `max_rows` records: above that it takes a stratified subsample, and warns.
+    This is the model of Fu, Zhou, Li and Guo (2022). It takes a list of texts.
+
+    Parameters
+    ----------
+    glossary : Glossary, list or mapping, optional
+        The feature terms. None learns them from the labels.
+    terms : int
+        How many terms to learn.
+    multiplier : float or None
+        Of the TF-IWF weights before rounding. None takes plain presence.
+    repair : bool
+        Whether to add terms to the union of reducts until it classifies as the whole table does.
+    particles : int
+        The size of the swarm.
+    iterations : int
+        The most that it flies.
+    cv : int or splitter
+        The folds behind a particle's fitness.
+    patience : int or None
+        Iterations without gain before the swarm stops. None never stops early.
+    schedule : {"synchronous", "asynchronous", "constriction"}
+        How the learning factors change.
+    fitness : {"error", "mse"}
+        The error rate, or the paper's mean squared difference of class numbers.
+    log_scale : bool
+        Whether to search the logarithms of C and γ.
+    max_rows : int
+        Above this the SVM warns, and learns from a stratified sample of this size.
+    random_state : int or None
+        Of the swarm, the folds and the sample.
     """
 
     def __init__(
@@ -48,17 +77,22 @@ class RoughPsoSvm(ClassifierMixin, BaseEstimator):
         self.max_rows = max_rows
         self.random_state = random_state
 
-    def fit(self, texts: Any, labels: Any) -> Self:
-        texts = as_texts(texts)
-        self.classes_, y = encode_labels(labels, len(texts))
+    def fit(self, X: Any, y: Any) -> Self:
+        texts = as_texts(X)
+        self.classes_, y = encode_labels(y, len(texts))
         self.weights_ = TfIwf(self.glossary, self.terms).fit(texts, y)
         table = self.table(texts)
         self.reducer_ = RoughSetReducer(self.repair).fit(table, y)
         self.svm_ = self.swarm().fit(self.reducer_.transform(table), y)
         return self
 
-    def predict(self, texts: Any) -> np.ndarray:
-        table = self.table(texts)
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The SVM's scores: one for each cause, or with two causes one in all."""
+        table = self.table(X)
+        return self.svm_.decision_function(self.reducer_.transform(table))
+
+    def predict(self, X: Any) -> np.ndarray:
+        table = self.table(X)
         return self.classes_[self.svm_.predict(self.reducer_.transform(table)) if len(table) else []]
 
     def table(self, texts: Any) -> np.ndarray:
@@ -72,6 +106,4 @@ class RoughPsoSvm(ClassifierMixin, BaseEstimator):
         return PsoSvc(**{name: getattr(self, name) for name in shared} | changes)
 
 
-def paper_model(**params: Any) -> RoughPsoSvm:
-    """The model of Fu, Zhou, Li and Guo (2022)."""
-    return RoughPsoSvm(**params)
+paper_model = RoughPsoSvm

@@ -1,17 +1,20 @@
-"""The user's table of records and causes, with the glossary and the cause map that they may edit."""
+"""The user's table of records and causes."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from railfault import InputError
-from railfault.tables import Ledger, Paths, Role, Table, find_files, header_key, read_table
-from railfault.tables.sheets import read_sheets
+from railfault.language import tr
+from railfault.tables import Ledger, Paths, Role, Table, read_table
 from railfault.text.data.checks import normalise
-from railfault.text.paper.glossary import Glossary
+from railfault.text.reader.causes import OPEN, cause_classes, name_lone_causes, remarks_on
+from railfault.text.reader.edited import read_cause_map
+
+if TYPE_CHECKING:
+    from railfault.text.paper.glossary import Glossary
 
 ROLES = {
     "symptom": Role(
@@ -36,20 +39,23 @@ ROLES = {
         "fault date, failure date, 故障日期 > 发生日期 > 故障时间 > 发生时间 > date, 日期 > datetime, timestamp > 时间"
     ),
 }
-UNKNOWN = "?"  # in a cause map: the cause is still open
 
 
 @dataclass
 class Records:
     """A row per record in `frame`: `text`, `label` (missing for an open case), `place`, and any `date` and `diagnosis`.
 
-    `cells` holds the same rows as the user wrote them, and `causes` the cause map to edit.
+    `cells` holds the same rows as the user wrote them, and `causes` the cause map to edit. `remarks` say what
+    became of the causes' wordings.
     """
 
     frame: pd.DataFrame
     cells: pd.DataFrame
     causes: pd.DataFrame = field(default_factory=pd.DataFrame)
-    glossary: Glossary | None = None
+    glossary: "Glossary | dict[str, list[str]] | None" = None
+    remarks: list[str] = field(default_factory=list)
+    label_header: str = "label"
+    about: str = "records from your file"
 
     @property
     def past(self) -> pd.DataFrame:
@@ -62,8 +68,9 @@ class Records:
 
     @property
     def open(self) -> pd.DataFrame:
-        """The cases to diagnose."""
-        return self.frame[self.frame.label.isna()]
+        """The cases to diagnose, those of `data.new` first."""
+        cases = self.frame[self.frame.label.isna()]
+        return cases.sort_values("new", ascending=False, kind="stable") if "new" in cases else cases
 
     def beside(self, found: pd.DataFrame) -> pd.DataFrame:
         """Findings on some of the records, after the user's own columns of those records."""
@@ -75,8 +82,34 @@ def _side_by_side(own: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([own.rename(columns=lambda name: f"{name} (yours)" if name in ours else name), ours], axis=1)
 
 
-def read(path: Paths, columns: Mapping[str, str | None] | None = None, **options: Any) -> pd.DataFrame:
-    """`text` and `label`, which is missing where the cause is blank. The options are those of `read_records`."""
+def read(
+    path: Paths,
+    columns: Mapping[str, str | None] | None = None,
+    *,
+    new: Paths | None = None,
+    causes: Paths | None = None,
+    dayfirst: bool | None = None,
+    decimal: str | None = None,
+    ledger: Ledger | None = None,
+) -> pd.DataFrame:
+    """Read records as a frame of `text` and `label`, which is missing for an open case.
+
+    Parameters
+    ----------
+    path : path or list of paths
+        A file, folder or glob of past records.
+    columns : mapping, optional
+        The header of each role (text, symptom, label, date), where it is not recognised.
+    new : path, optional
+        Further open cases, which come last.
+    causes : path, optional
+        A table that maps each wording of a cause to its class.
+    dayfirst, decimal : optional
+        How dates and numbers are written, where the file does not show it.
+    ledger : Ledger, optional
+        Collects the rows left out, and what was assumed.
+    """
+    options: dict[str, Any] = {"new": new, "causes": causes, "dayfirst": dayfirst, "decimal": decimal, "ledger": ledger}
     return read_records(path, columns, **options).frame[["text", "label"]]
 
 
@@ -90,10 +123,7 @@ def read_records(
     decimal: str | None = None,
     ledger: Ledger | None = None,
 ) -> Records:
-    """Read past records from `path` and open cases from `new`. A symptom column, if any, is used instead of the text.
-
-    `causes` is a file that maps each wording of a cause to its class.
-    """
+    """As `read`, with all that a report needs. A symptom column, if any, is used instead of the text."""
     columns = {role: header for role, header in (columns or {}).items() if header is not None}
     if columns.get("symptom"):
         columns["text"] = ""
@@ -103,29 +133,34 @@ def read_records(
     options: dict[str, Any] = {"ledger": ledger, "dayfirst": dayfirst, "decimal": decimal}
     table = read_table(path, ROLES, columns, **options).without_copies()
     words = _words_header(table)
-    ledger.notes.append(f"The words come from column {words}, and the causes from {table.header('label')}.")
+    note = tr("The words come from column {words}, and the causes from {causes}.")
+    ledger.notes.append(note.format(words=words, causes=table.header("label")))
     wordings = _wordings(table)
-    table = table.drop((table.cells[words] == "") & wordings.notna(), "a cause but no text")
-    wordings = wordings[table.cells.index]
-    frame = _frame(table, words).assign(label=_merged(wordings, causes))
+    classes = cause_classes(wordings.dropna().unique(), read_cause_map(causes) if causes else {})
+    labels = wordings.map(classes).astype("str").replace(OPEN, None)
+    table = table.drop((table.cells[words] == "") & labels.notna(), tr("a cause but no text"))
+    frame = _frame(table, words).assign(label=labels, new=False)
+    name_lone_causes(table, frame.label)
     if "diagnosis" in table:
         frame["diagnosis"] = table.text("diagnosis")
     if "date" in table:
         try:
-            frame["date"] = table.dates("date")
+            dates = table.dates("date")
+            frame["date"] = dates.mask(table.strays("date", dates))
         except InputError as error:  # dates only order the backtest, so a column that was merely guessed may fail
             if "date" in columns:
                 raise
-            ledger.note(f"The dates are not used. {error}")
+            ledger.note(tr("The dates are not used. {problem}").format(problem=error))
     parts = [(frame, _side_by_side(table.cells, table.where))]
     if new:
         roles = {role: ROLES[role] for role in ("symptom", "text")}
         cases = read_table(new, roles, {role: columns.get(role) for role in roles}, **options)
         words = words if words in cases.cells else _words_header(cases)
-        parts.append((_frame(cases, words), _side_by_side(cases.cells, cases.where)))
+        parts.append((_frame(cases, words).assign(new=True), _side_by_side(cases.cells, cases.where)))
     frames, cells = (pd.concat(each, ignore_index=True) for each in zip(*parts))
-    counts = pd.DataFrame({"cause": wordings, "class": frame.label.fillna(UNKNOWN)}).value_counts().rename("records")
-    return Records(frames, cells, counts.sort_index().reset_index())
+    counts = wordings[table.cells.index].value_counts().sort_index()
+    cause_map = pd.DataFrame({"cause": counts.index, "class": counts.index.map(classes), "records": counts.to_numpy()})
+    return Records(frames, cells, cause_map, remarks=remarks_on(cause_map), label_header=table.header("label"))
 
 
 def _words_header(table: Table) -> str:
@@ -141,45 +176,4 @@ def _wordings(table: Table) -> pd.Series:
 def _frame(table: Table, words: str) -> pd.DataFrame:
     where = table.where.astype("str")
     place = (where.file + " " + where.sheet).str.strip() + ", row " + where.row
-    return pd.DataFrame({"text": table.cells[words], "place": place})
-
-
-def _edited_rows(path: Paths, headers: set[str]) -> list[list[str]]:
-    """The rows of a small file that we wrote and the user edited, below its header if it has one."""
-    rows = []
-    for file in find_files(path):
-        cells = read_sheets(file, file.name)[0].cells
-        # Our CSV files put an apostrophe before text that Excel would run.
-        listed = [[re.sub(r"^'(?=[-=+@])", "", cell) for cell in row] for row in cells.to_numpy().tolist()]
-        rows += listed[next((i + 1 for i, row in enumerate(listed[:10]) if header_key(row[0]) in headers), 0) :]
-    return [row for row in rows if row[0]]
-
-
-def read_glossary(path: Paths) -> Glossary:
-    """A term in the first column of each row, and its synonyms in the others or separated by semicolons."""
-    terms: dict[str, list[str]] = {}
-    for row in _edited_rows(path, {"term", "terms", "word", "术语", "词汇", "特征词", "特征词汇", "关键词"}):
-        wordings = [each.strip() for cell in row for each in re.split("[;；,，、|]", cell) if each.strip()]
-        if wordings:
-            terms.setdefault(wordings[0], []).extend(wordings[1:])
-    if not terms:
-        raise InputError(f"The glossary {path} lists no term.")
-    return Glossary(terms)
-
-
-def _merged(wordings: pd.Series, path: Paths | None) -> pd.Series:
-    """Each cause's class by the map. A cause that the map omits, or leaves blank, stays as it is."""
-    if not path:
-        return wordings
-
-    def key(wording: str) -> str:
-        return "".join(normalise(wording).split())
-
-    classes: dict[str, str] = {}
-    for cause, name, *_ in ([*row, ""] for row in _edited_rows(path, {"cause", "label", "原因", "故障原因"})):
-        if name and classes.setdefault(key(cause), name) != name:
-            raise InputError(f"The cause map puts {cause!r} in both {classes[key(cause)]!r} and {name!r}. Keep one.")
-    if not classes:
-        raise InputError(f"The cause map {path} needs a cause in its first column and a class in its second.")
-    merged = wordings.map({each: classes.get(key(each), each) for each in wordings.dropna().unique()})
-    return merged.mask(merged.isin([UNKNOWN, "？"])).astype("str")
+    return pd.DataFrame({"text": table.cells[words], "place": place, "file": where.file, "row": where.row})

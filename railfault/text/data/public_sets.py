@@ -1,15 +1,17 @@
-"""The three kinds of data: simulated, public and the user's own."""
+"""The public sets: car owners' complaints, and the FRA's accident reports."""
 
 import re
 
 import pandas as pd
 
-from railfault.settings import Settings
+from railfault.public import fetch
 from railfault.tables import Ledger, Role, read_table
-from railfault.text.data.simulator import GLOSSARY, simulate
-from railfault.text.paper.glossary import Glossary
-from railfault.text.reader import Records, read_glossary, read_records
 
+ABOUT = {
+    "car_complaints": "Chinese car owners' complaints, each filed under the faulty system of the car",
+    "fra_equipment": "US railroads' reports of accidents caused by equipment, each filed under the failed part",
+    "fra_groups": "US railroads' accident reports, each filed under a group of causes",
+}
 # The names of the complaint site's letters are model-labelled.
 CAR_SYSTEMS = dict(
     zip("ABCDEFGH", ["engine", "gearbox", "clutch", "steering", "brakes", "tyres", "suspension", "body"])
@@ -27,30 +29,12 @@ FRA_EQUIPMENT = {
 }
 
 
-def load(data: Settings, seed: int = 0, ledger: Ledger | None = None) -> Records:
-    """The records that a run's `data` settings name, with the glossary if there is one."""
-    if data.path:
-        options = {key: data[key] for key in ("new", "causes", "dayfirst", "decimal")}
-        records = read_records(data.path, data.columns, ledger=ledger, **options)
-    else:
-        simulated = data.name == "simulated"
-        frame = simulate(seed, **data.simulate) if simulated else public_records(data.name, ledger)
-        records = Records(
-            frame, frame.filter(["date", "text", "label"]), glossary=Glossary(GLOSSARY) if simulated else None
-        )
-    if data.glossary:
-        records.glossary = read_glossary(data.glossary)
-    return records
-
-
 def public_records(name: str, ledger: Ledger | None = None) -> pd.DataFrame:
     """`text`, `label`, and whether the record is in the `test` year, of car_complaints, fra_equipment or fra_groups."""
     return _car_complaints(ledger or Ledger()) if name == "car_complaints" else _fra(name, ledger or Ledger())
 
 
 def _car_complaints(ledger: Ledger) -> pd.DataFrame:
-    from railfault.public import fetch
-
     names = {"text": "desc, 问题简述", "label": "problem, 典型问题", "date": "datetime, 投诉时间"}
     table = read_table(fetch("car_complaints"), {role: Role(each, True) for role, each in names.items()}, ledger=ledger)
     letters = table.text("label").map(lambda codes: "".join(set(re.findall("[A-H]", codes))))
@@ -61,10 +45,9 @@ def _car_complaints(ledger: Ledger) -> pd.DataFrame:
 
 
 def _fra(name: str, ledger: Ledger) -> pd.DataFrame:
-    from railfault.public import fetch
-
     # The narrative is cut into 100-character fields, whose outer spaces count: so not through read_table, which strips.
-    narrative, years = [f"NARR{n}" for n in range(1, 16)], []
+    narrative = [f"NARR{n}" for n in range(1, 16)]
+    years = []
     for file in fetch("fra_narratives", "*.txt"):
         options = {"dtype": str, "keep_default_na": False, "index_col": False, "encoding": "latin-1"}
         year = pd.read_csv(file, usecols=["JOINTCD", "CAUSE", *narrative], **options)
@@ -86,10 +69,3 @@ def _fra(name: str, ledger: Ledger) -> pd.DataFrame:
             ledger.leave_out(file_name, "", numbers, reason)
         rows = rows[~applies()]
     return rows[["text", "label", "test"]]
-
-
-def example() -> dict[str, pd.DataFrame]:
-    """A small simulated file to fill in, by file name. Its last causes are blank, and get diagnosed."""
-    records = simulate(records=200).rename(columns={"text": "symptom", "label": "cause"})
-    records.loc[195:, ["cause", "diagnosis"]] = ""
-    return {"text.csv": records[["date", "symptom", "diagnosis", "cause"]]}
