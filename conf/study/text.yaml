@@ -41,7 +41,7 @@ model:                      # the paper's model
 evaluation:
   test_share: 0.3           # of the records; a public set has its own test year
   trials: 30                # random splits in the paper's protocol
-  repeats: 5                # swarms of each schedule in Figure 4
+  repeats: 3                # swarms of each schedule in Figure 4
   max_records: 10000        # the latest, on which models are compared; the list learns from all
   threshold: 0.6            # a first cause less likely than this is flagged as uncertain
 

@@ -60,7 +60,8 @@ def random_split(labels: pd.Series, test_share: float = 0.3, seed: int = 0) -> S
     size = by_cause.transform("size")
     held = (by_cause.cumcount() < np.minimum(np.floor(test_share * size + 0.5), size - 1)).sort_index()
     if not held.any():
-        raise InputError(f"{tr('No cause has enough records to hold one back for a test.')} {how_to_merge()}")
+        problem = tr("No cause has enough records to hold one back for a test.")
+        raise InputError(f"{problem} {how_to_merge()}")
     return Split(np.flatnonzero(~held), np.flatnonzero(held))
 
 
@@ -203,9 +204,13 @@ def trial_scores(trials: Comparison) -> pd.DataFrame:
         for name, fitted in trials.fitted.items():
             model = fitted[number]
             found = scores(trials.task.true_values(split), trials.task.predict(model, split))
-            cost = {"terms": model[-1].n_features_in_, "seconds": model.seconds_}
-            rows.append({"trial": number + 1, "model": name} | found | cost)
+            rows.append({"trial": number + 1, "model": name} | found | {"terms": model[-1].n_features_in_})
     return pd.DataFrame(rows)
+
+
+def trial_times(trials: Comparison) -> pd.DataFrame:
+    seconds = {name: np.mean([model.seconds_ for model in fitted]) for name, fitted in trials.fitted.items()}
+    return pd.Series(seconds).rename_axis("model").to_frame("seconds")
 
 
 def summarise(trials: pd.DataFrame, score: str = "paper's F") -> pd.DataFrame:

@@ -3,10 +3,13 @@ import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
-from railfault import InputError
+import railfault
+from railfault import InputError, settings, text
+from railfault.comparison import Comparison
 from railfault.text import Glossary, RoughSetReducer, TfIwf, discretise, scores, simulate
 from railfault.text.data.simulator import GLOSSARY, SYNONYMS
-from railfault.text.evaluation import macro_error, random_split, split, summarise
+from railfault.text.evaluation import macro_error, models, random_split, run_trials, summarise, task, trial_scores
+from railfault.text.peers import plain_svm
 
 
 def test_scores_of_a_hand_confusion_matrix():
@@ -22,18 +25,60 @@ def test_the_error_is_scikit_learns(seed):
     assert macro_error(truth, predicted) == pytest.approx(1 - f1_score(truth, predicted, average="macro"))
 
 
-def test_the_test_records_are_later():
-    train, test, _ = split(simulate())
+def parts(**evaluation):
+    made = task(text.load(), settings.resolve("text", evaluation=evaluation).evaluation, 0)
+    return [made.data.iloc[rows] for rows in made.splits[0]]
+
+
+def test_the_test_records_are_later_and_validation_never_touches_them():
+    train, test = parts()
     assert train.date.max() < test.date.min()
     assert len(train) + len(test) == 404
     assert abs(len(test) - 121) < 5
+    learn, check = parts(part="validation")
+    assert learn.date.max() < check.date.min()
+    assert {*learn.index, *check.index} == set(train.index)
+
+
+def test_a_public_sets_validation_part_is_cut_from_its_training_years(public_data):
+    assert not railfault.load("fra_equipment", part="validation").data.test.any()
 
 
 def test_a_random_split_keeps_a_lone_record_for_training():
-    records = pd.DataFrame({"label": ["a"] * 10 + ["b"] * 20 + ["c"]})
-    assert random_split(records)[1].label.value_counts().to_dict() == {"b": 6, "a": 3}
+    labels = pd.Series(["a"] * 10 + ["b"] * 20 + ["c"], range(50, 81))
+    assert labels.iloc[random_split(labels).test].value_counts().to_dict() == {"b": 6, "a": 3}
     with pytest.raises(InputError, match=r"data\.causes"):
-        random_split(pd.DataFrame({"label": list("abc")}))
+        random_split(pd.Series(list("abc")))
+
+
+def test_every_entrant_beats_the_naive_answer():
+    config = settings.resolve("text", model={"particles": 6, "iterations": 6})
+    records = text.load()
+    comparison = Comparison(task(records, config.evaluation, 0)).add_all(models(records, config.model))
+    assert set(comparison.roles.values()) == {"naive", "paper", "repaired", "recommended", "peer"}
+    errors = {name: figures["error"] for name, figures in comparison.metrics.items()}
+    assert errors.pop("Commonest cause") > 0.9 > max(errors.values())
+    assert comparison.metrics["PSO-SVM, presence"]["mentions erased"] == 0
+
+
+def test_trials_get_the_nadeau_bengio_interval():
+    evaluation = settings.resolve("text", evaluation={"trials": 5}).evaluation
+    paper = text.paper_model(GLOSSARY, particles=3, iterations=2)
+    trials = run_trials(simulate(records=150), paper, evaluation, 0)
+    F = trial_scores(trials).pivot(index="trial", columns="model", values="paper's F")
+    gaps = F["SVM reduced"] - F["PSO-SVM"]
+    train, test = trials.task.splits[0]
+    half = 2.776445 * np.sqrt(gaps.var() * (1 / 5 + len(test) / len(train)))  # Student's t with 4 degrees of freedom
+    assert trials.compare("PSO-SVM", "SVM reduced") == pytest.approx(gaps.mean() + np.array([0, -half, half]))
+
+
+def test_dropping_terms_that_never_occur_does_not_help_the_untuned_svm():
+    rng = np.random.default_rng(0)
+    y = rng.integers(4, size=300)
+    X = rng.random((300, 24)) < np.where(np.arange(24) % 4 == y[:, None], 0.2, 0.01)
+    padded = np.hstack([X, np.zeros((300, 24))])
+    narrow, wide = (plain_svm().fit(each[:200], y[:200]).predict(each[200:]) for each in (X, padded))
+    assert np.mean(narrow == wide) > 0.97
 
 
 def test_table_6():

@@ -1,8 +1,10 @@
+import jieba
 import numpy as np
 import pytest
 
 from railfault import InputError
-from railfault.text import Glossary, TfIwf, discretise, learn_glossary
+from railfault.text import Glossary, TfIwf, discretise, learn_glossary, simulate
+from railfault.text.paper.glossary import Segmenter
 
 JARGON = Glossary({"ATP-IO板状态": ["IO板灯位"], "ATO": [], "ATO紧制": [], "hot box": [], "C++": []})
 
@@ -34,6 +36,15 @@ def test_a_faulty_glossary_is_refused(terms):
 def test_a_learnt_glossary_serves_the_rare_class_too():
     texts = ["wheel, again, today"] * 30 + ["fire, again, today"] * 3 + ["again, today"] * 3
     assert learn_glossary(texts, ["w"] * 30 + ["f"] * 6, size=2).terms == ["wheel", "fire"]
+
+
+def test_the_partly_loaded_dictionary_cuts_as_the_whole_one_does():
+    whole = jieba.Tokenizer()
+    whole.FREQ, whole.total = whole.gen_pfdict(whole.get_dict_file())
+    whole.initialized = True
+    ours = Segmenter()
+    for text in [*simulate(records=60).text, "南京市长江大桥 T恤 c++ nan"]:
+        assert ours.cut(text) == whole.lcut(text)
 
 
 def test_the_papers_worked_example():

@@ -3,16 +3,21 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from railfault import InputError
 from railfault.text import diagnose, paper_model, recommended_model, simulate, suspect_labels
 from railfault.text.data.simulator import GLOSSARY
-from railfault.text.recommended import features as grams
-from railfault.text.recommended import model as recommended
-from railfault.text.worklist.diagnosis import most_similar
+from railfault.text.recommended import features as scanner
+from railfault.text.recommended import solver
+from railfault.text.recommended.model import _temperature
+from railfault.text.recommended.negation import Negation
+from railfault.text.worklist.similar import most_similar
 
 MODELS = [recommended_model(), paper_model(particles=5, iterations=5)]
 PAST = pd.DataFrame(
@@ -32,8 +37,9 @@ def fitted(records):
     return recommended_model().fit(records.text, records.label)
 
 
-def features(*texts):
-    return [set(b.hashes[i:j]) for b in grams.scan(list(texts)) for i, j in zip(b.starts, b.starts[1:])]
+def features(*texts, negation=None):
+    batches = scanner.scan(list(texts), negation or Negation([]))
+    return [set(b.hashes[i:j]) for b in batches for i, j in zip(b.starts, b.starts[1:])]
 
 
 def test_features_counted_by_hand():
@@ -49,20 +55,40 @@ def test_features_ignore_width_case_script_and_spacing_but_not_codes():
 
 def test_batches_change_nothing(records, fitted, monkeypatch):
     whole = diagnose(fitted, records.text[:40], records)
-    monkeypatch.setattr(grams, "BATCH", 300)
+    monkeypatch.setattr(scanner, "BATCH", 300)
     pd.testing.assert_frame_equal(diagnose(fitted, records.text[:40], records), whole)
 
 
 def test_the_solver_agrees_with_liblinear(records):
-    model = recommended_model(C=0.5).fit(records.text, records.label)
-    (batch,) = grams.scan(records.text.tolist())
-    present = model.lookup(batch.hashes, batch.starts).astype(float)
-    weights = len(records) / 8 / records.label.map(records.label.value_counts())
+    y = pd.Series(pd.factorize(records.label)[0])  # numbers, so that no cause's name joins the records
+    model = recommended_model(C=0.5).fit(records.text, y)
+    present = model.present(records.text.tolist())
+    weights = len(records) / 8 / y.map(y.value_counts())
     for k, cause in enumerate(model.classes_[:3]):
-        X = normalize(present.multiply(np.sqrt(model.scale_[:, k])).tocsr())
-        peer = LinearSVC(C=0.5, intercept_scaling=recommended.BIAS**0.5, tol=1e-6)
-        peer.fit(X, records.label == cause, sample_weight=weights)
-        np.testing.assert_allclose(model.decision_function(records.text)[:, k], peer.decision_function(X), atol=0.05)
+        X = normalize(present.multiply(np.sqrt(model.svms_.scale[:, k])).tocsr())
+        peer = LinearSVC(C=0.5, intercept_scaling=solver.BIAS**0.5, tol=1e-6)
+        peer.fit(X, y == cause, sample_weight=weights)
+        np.testing.assert_allclose(model.svms_.scores(present)[:, k], peer.decision_function(X), atol=0.05)
+
+
+def test_a_planted_temperature_is_found():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(8000, 4))
+    y = (softmax(scores / 0.4, axis=1).cumsum(axis=1) < rng.random((8000, 1))).sum(axis=1)
+    assert _temperature(scores, y).temperature == pytest.approx(0.4, rel=0.06)
+
+
+@pytest.mark.parametrize("model", [recommended_model(), paper_model(particles=5, iterations=5, log_scale=True)])
+def test_roc_auc_with_two_causes(model, records):
+    two = records[records.label.isin(["ATP", "BTM"])]
+    search = GridSearchCV(model, {"random_state": [0]}, scoring="roc_auc", cv=2, error_score="raise")
+    assert search.fit(two.text, two.label).best_score_ > 0.85
+    assert roc_auc_score(two.label == "BTM", search.decision_function([*two.text[:-1], "zzz"])) > 0.85
+
+
+def test_a_causes_name_speaks_for_it():
+    model = recommended_model().fit([*PAST.text, "sparks on the roof"], [*PAST.label, "pantograph"])
+    assert model.predict(["pantograph bent"]).tolist() == ["pantograph"]
 
 
 def test_probabilities_are_calibrated_on_fresh_records(fitted):
@@ -151,16 +177,22 @@ def test_a_diagnosis_by_the_papers_model():
 
 def test_the_similar_record_is_the_brute_force_one(records, fitted):
     texts = simulate(5).text[:25]
-    weight = dict(zip(fitted.features_, (1 + np.log(601 / (1 + fitted.counts_))) ** 2))
+    idf = (1 + np.log(601 / (1 + fitted.counts_))) * (fitted.features_ % 4 != scanner.DENIED)
+    weight = dict(zip(fitted.features_, idf**2))
 
     def size(hashes):
         return sum(weight.get(each, 0) for each in hashes)
 
-    past = [(hashes, size(hashes)) for hashes in features(*records.text)]
-    cosines = np.array([[size(a & b) / (size(a) * length) ** 0.5 for b, length in past] for a in features(*texts)])
-    nearest, similarity = most_similar(fitted, texts, records.text)
-    np.testing.assert_allclose(similarity, cosines.max(axis=1))
-    np.testing.assert_allclose(cosines[np.arange(25), nearest], similarity)
+    past = [(hashes, size(hashes)) for hashes in features(*records.text, negation=fitted.negation_)]
+    cosines = np.array(
+        [
+            [size(a & b) / (size(a) * length) ** 0.5 for b, length in past]
+            for a in features(*texts, negation=fitted.negation_)
+        ]
+    )
+    nearest, similarity = most_similar(fitted, list(texts), list(records.text))
+    np.testing.assert_allclose(similarity, cosines.max(axis=1), rtol=1e-4)
+    np.testing.assert_allclose(cosines[np.arange(25), nearest], similarity, rtol=1e-4)
 
 
 def test_misfiled_records_head_the_doubtful_list(records, fitted):

@@ -112,3 +112,84 @@ def test_a_copied_file_counts_once(tmp_path):
     for name in ("a.csv", "a - 副本.csv"):
         (tmp_path / name).write_text("故障现象,故障原因分析\n紧制,BTM\n紧制,BTM\n脱机,ATP\n", encoding="utf-8")
     assert read(tmp_path).label.tolist() == ["BTM", "BTM", "ATP"]
+
+
+def causes_as_read(write, wordings, **options):
+    frame = pd.DataFrame({"text": "smoke", "cause": wordings})
+    return read_records(write(to_csv(frame)), **options)
+
+
+def test_placeholders_are_open_cases(write):
+    unknown = [
+        "待查",
+        "待分析",
+        "原因不明",
+        "原因待查",
+        "待確認",
+        "待厂家分析",
+        "暂未查明",
+        "未知",
+        "不详",
+        "分析中",
+        "调查中",
+        "待定",
+        "暂无",
+        "待查（疑似BTM）",
+        "未知故障",
+        "故障原因待进一步分析",
+        "TBD",
+        "t.b.c.",
+        "Unknown",
+        "unknown cause",
+        "N/A",
+        "under investigation",
+        "Pending",
+        "not yet determined",
+        "TBD - awaiting parts",
+        "cause unknown",
+    ]
+    known = [
+        "无故障",
+        "No fault found",
+        "其他",
+        "空调",
+        "无线",
+        "待机模块",
+        "分析仪",
+        "open circuit",
+        "检修不当",
+        "定位",
+    ]
+    records = causes_as_read(write, unknown + known)
+    assert records.frame.label.dropna().tolist() == known
+    assert f"{len(unknown)} records" in records.remarks[0]
+
+
+def test_wordings_of_one_cause_are_merged_and_the_report_says_so(write):
+    written = {
+        "BTM": ["BTM", "BTM故障", "btm 故障", "BTM failure", "BTM异常"],
+        "BTM天线故障": ["BTM天线故障"],
+        "hot box": ["hot box", "Hot-Box fault", "faulty hot box"],
+        "default": ["default"],
+        "1-11": ["1-11"],
+        "11-1": ["11-1"],
+    }
+    records = causes_as_read(write, [each for group in written.values() for each in group])
+    assert records.frame.label.tolist() == [name for name, group in written.items() for _ in group]
+    assert "BTM = BTM failure" in records.remarks[0]
+
+
+def test_the_cause_map_overrules_both(write):
+    causes = write("cause,class\nBTM异常,BTM异常\nunknown,unknown\nBTM,balise\n", "map.csv")
+    records = causes_as_read(write, ["BTM", "BTM故障", "BTM异常", "unknown", "TBD"], causes=causes)
+    assert records.frame.label.fillna("open").tolist() == ["balise", "balise", "BTM异常", "unknown", "open"]
+
+
+@pytest.mark.parametrize(("column", "slip"), [("date", "2071-03-04"), ("cause", "BTN")])
+def test_a_stray_year_or_a_lone_cause_is_named(write, column, slip):
+    frame, ledger = example()["text.csv"].astype(str), Ledger()
+    frame.loc[40, column] = slip
+    records = read_records(write(to_csv(frame)), ledger=ledger)
+    (warning,) = ledger.warnings
+    assert f"log.csv, row 42, column {column}" in warning
+    assert records.frame.date.max().year == 2018

@@ -6,9 +6,12 @@ import pytest
 from sklearn.base import clone
 from sklearn.model_selection import KFold, ShuffleSplit, StratifiedKFold, cross_val_score
 from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import check_estimator
 
 from railfault import InputError
-from railfault.text.paper.swarm import SCHEDULES, PsoSvc, cross_validated_error, learning_factors
+from railfault.text import RoughSetReducer
+from railfault.text.paper.fitness import cross_validated_error
+from railfault.text.paper.swarm import SCHEDULES, PsoSvc, learning_factors
 
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 
@@ -65,6 +68,11 @@ def test_a_grid_keeps_its_shape_and_each_point_stands_alone():
     grid = cross_validated_error(X, y, [0.1, 2, 50], [[0.02], [3]])
     assert grid.shape == (2, 3)
     assert grid[1, 2] == cross_validated_error(X, y, 50, 3)
+
+
+@pytest.mark.parametrize("estimator", [small(particles=4, iterations=3, log_scale=True), RoughSetReducer()])
+def test_scikit_learns_checks(estimator):
+    check_estimator(estimator, on_skip=None)
 
 
 def test_learning_factors():
@@ -154,9 +162,9 @@ def test_a_class_of_one_is_missed_only_in_its_own_fold():
         ([[0], [np.nan]], ["a", "b"], "finite numbers"),
         ([["x"], ["y"]], ["a", "b"], "finite numbers"),
         (np.empty((0, 3)), [], "finite numbers"),
-        ([[0], [1]], ["a"], "one label for each"),
-        ([[0], [1]], ["a", None], "missing"),
-        ([[0], [1]], [1, np.nan], "missing"),
+        ([[0], [1]], ["a"], "inconsistent numbers"),
+        ([[0], [1]], ["a", None], "a label for each row"),
+        ([[0], [1]], [1, np.nan], "a label for each row"),
     ],
 )
 def test_bad_data(X, y, message):

@@ -5,6 +5,7 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC
@@ -105,6 +106,8 @@ class PsoSvc(ClassifierMixin, BaseEstimator):
         self._check_settings()
         try:
             X, y = validate_data(self, X, y, dtype=np.float64)
+            if pd.isna(y).any():
+                raise ValueError("Some labels are missing.")
             check_classification_targets(y)
         except ValueError as error:
             raise InputError(f"The SVM needs a table of finite numbers, and a label for each row. {error}") from error

@@ -176,4 +176,4 @@ def _wordings(table: Table) -> pd.Series:
 def _frame(table: Table, words: str) -> pd.DataFrame:
     where = table.where.astype("str")
     place = (where.file + " " + where.sheet).str.strip() + ", row " + where.row
-    return pd.DataFrame({"text": table.cells[words], "place": place, "file": where.file, "row": where.row})
+    return pd.DataFrame({"text": table.cells[words], "place": place, "file": where.file, "row": table.origin.row})

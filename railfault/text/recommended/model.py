@@ -112,19 +112,21 @@ class EvidenceModel:
         return sparse.csr_array(parts, shape=(len(starts) - 1, len(self.features_)))
 
     def _learn_features(self, texts: list[str]) -> sparse.csr_array:
+        """Number the features from the commonest to the rarest, and return those of each text."""
+        # A cause's name counts as one more record of it, which matters where it has few. A bare code says nothing.
+        names = [name if isinstance(name, str) and len(name) > 1 else "" for name in self.classes_]
+        names = ["" if name.isdigit() else name for name in names]
         batches = [(batch.hashes, batch.starts) for batch in scan(texts, self.negation_)]
-        hashes, counts = np.unique(np.concatenate([hashes for hashes, _ in batches]), return_counts=True)
-        if not len(hashes):
+        if not any(len(hashes) for hashes, _ in batches):
             raise InputError(tr("The records hold no words to learn from."))
+        of_names = [batch.hashes for batch in scan(names, self.negation_)]
+        hashes, counts = np.unique(np.concatenate([hashes for hashes, _ in batches] + of_names), return_counts=True)
         commonest = np.argsort(-counts, kind="stable")[: min(MAX_FEATURES, MAX_WEIGHTS // len(self.classes_))]
         self.features_ = pd.Index(hashes[commonest])
-        self.counts_ = counts[commonest]
-        # A cause's name counts as one more record of it, which matters where it has few. A bare code says nothing.
-        names = [
-            name if isinstance(name, str) and len(name) > 1 and not name.isdigit() else "" for name in self.classes_
-        ]
         self.names_ = self.present(names)
-        return sparse.vstack([self._lookup(*batches.pop(0)) for _ in range(len(batches))], format="csr")
+        present = sparse.vstack([self._lookup(*batches.pop(0)) for _ in range(len(batches))], format="csr")
+        self.counts_ = _counts(present)
+        return present
 
     def _telling(self, present: sparse.csr_array, y: np.ndarray) -> np.ndarray:
         """Which features are words tied to a cause, by a G-test. The other words are boiler-plate, or too rare."""

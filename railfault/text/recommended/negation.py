@@ -68,7 +68,7 @@ CUE = re.compile(
     rf"(?:(?P<fine>{_FINE}|:\s*{_NONE}(?=\s*(?:{_STOP}|$)))|(?P<not_seen>{_NOT_SEEN})|(?P<no>{_NO})|(?P<not>{_NOT}))"
 )
 ANY_CUE = re.compile(
-    r"[无没未不非排否]|正常|[良完]好|合格|n['’]t\b|\b(?:n[oei]|without|free|ruled|ok|fine|good|healthy|intact)"
+    r"[无没未不非排否]|正常|[良完]好|合格|n['’]t\b|(?<![a-z])(?:n[oei]|without|free|ruled|ok|fine|good|healthy|intact)"
 )
 STOP = re.compile(_STOP)
 FAULT = re.compile(f"{_ANY_FAULT}|{_FAULT}")

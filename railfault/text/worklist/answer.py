@@ -45,12 +45,11 @@ def _learn(config: Settings) -> tuple[Any, pd.DataFrame, list[str], str]:
 
 
 def _sentences(case: pd.Series, past: pd.DataFrame) -> list[str]:
-    lines = []
-    if case.flag:
-        lines.append(tr("Do not rely on this answer: {flag}.").format(flag=tr(case.flag)))
     ranked = [(case[cause], case.get(probability)) for cause, probability in RANKS if cause in case]
     causes = [str(cause) if chance is None else f"{cause} {percent(chance)}" for cause, chance in ranked]
-    lines.append(tr("Likeliest causes: {causes}").format(causes=", ".join(causes)))
+    lines = [tr("Likeliest causes: {causes}").format(causes=", ".join(causes))]
+    if case.flag:
+        lines.append(tr("Do not rely on this answer: {flag}.").format(flag=tr(case.flag)))
     if case["deciding words"]:
         lines.append(tr("Deciding words: {words}").format(words=case["deciding words"]))
     if case.similarity > 0:
