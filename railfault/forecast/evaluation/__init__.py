@@ -1,7 +1,6 @@
 """The backtest, the models that enter it, and the paper's own protocol."""
 
 import numpy as np
-from sklearn.base import clone
 
 from railfault.comparison import Entrant, Split
 from railfault.forecast.evaluation.rolling import RollingOrigin
@@ -29,16 +28,19 @@ def task(failures: Failures, evaluation: Settings, seed: int = 0) -> RollingOrig
 
 
 def models(failures: Failures, model: Settings) -> dict[str, Entrant]:
-    network = CnnLstm(**paper_params(model))
+    def network(*unused: str, **changes: int) -> CnnLstm:
+        """Settings that a half of the network does not use keep their defaults, so that a sweep fits it once."""
+        return CnnLstm(**{key: value for key, value in paper_params(model).items() if key not in unused} | changes)
+
     return {
         "last value": Entrant(LastValue(), "naive"),
         "mean so far": Entrant(Mean(), "naive"),
         "last year's mean": Entrant(SafetyStock(), "naive"),
-        "CNN+LSTM": Entrant(network, "paper"),
+        "CNN+LSTM": Entrant(network(), "paper"),
         "recommended": Entrant(SmootherAverage(**model.recommended), "recommended"),
         "ARIMA": Entrant(Arima()),
-        "CNN": Entrant(clone(network).set_params(lstm_layers=0)),
-        "LSTM": Entrant(clone(network).set_params(depth=0)),
+        "CNN": Entrant(network("lstm_units", lstm_layers=0)),
+        "LSTM": Entrant(network("filters", "kernel_size", "stride", "activation", "dropout", depth=0)),
         "ETS": Entrant(Ets()),
         "Theta": Entrant(Theta()),
     }

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from railfault.language import tr
 from railfault.tables import Role, Table, header_key, values
+from railfault.tables.grid import stacked
 from railfault.tables.headers import fold
-from railfault.tables.sheets import stacked
 
 ROLES = {
     "date": Role(
@@ -71,7 +71,7 @@ def are_plain(table: Table, headers: list[str]) -> np.ndarray:
     """For each column, whether it holds numbers that need no second look. One pass serves a table of any width."""
     if not headers:
         return np.zeros(0, bool)
-    cells = stacked(table.cells[headers])
+    cells = stacked(cells for _, cells in table.cells[headers].items())
     plain = pc.match_substring_regex(cells, _PLAIN).to_numpy(zero_copy_only=False).reshape(len(headers), -1)
     empty = pc.equal(cells, "").to_numpy(zero_copy_only=False).reshape(plain.shape)
     return plain.all(axis=1) & ~empty.all(axis=1) & ~np.array([_in_percent(header) for header in headers])
