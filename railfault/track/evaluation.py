@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, train_test_split
 from sklearn.utils.validation import has_fit_parameter
 
@@ -148,7 +149,7 @@ def models(line: Line, model: Settings) -> dict[str, Entrant]:
         "logistic": Entrant(singles["logistic"]),
         "SVM": Entrant(singles["svm"]),
         "stack": Entrant(stack, "paper"),
-        f"stack, {other} inputs": Entrant(paper_model(**paper_params(model) | {"inputs": other}), "variant"),
+        f"stack, {other} inputs": Entrant(clone(stack).set_params(inputs=other), "variant"),
         "boosting": Entrant(boosting(history=False)),
         "boosting with history": Entrant(boosting(history=True)),
         "recommended": Entrant(recommended_model(**model.recommended), "recommended"),

@@ -30,7 +30,7 @@ def overall_model() -> Figure:
     rival = "logistic regression\non X2 … X8"
     second = "second level:\nlogistic regression"
     scored = "accuracy and AUC\nof each model"
-    boxes = {readings: (0, 1), samples: (1, 1), "Gamma process": (2, 0), "SVM": (2, 1), rival: (2, 2.2)}
+    boxes = {readings: (0.0, 1), samples: (1, 1), "Gamma process": (2, 0), "SVM": (2, 1), rival: (2, 2.2)}
     boxes |= {second: (3.1, 0.5), scored: (4.2, 1.4)}
     arrows = [(readings, samples, "Gamma process", second, scored), (samples, "SVM", second), (samples, rival, scored)]
     return diagram(boxes, arrows, (8, 2.6))
@@ -43,7 +43,8 @@ def stack(outputs: pd.DataFrame, y: np.ndarray, second_level: Callable[[np.ndarr
         points = outputs[y == outcome]
         axes.plot(points["svm"], points["gamma"], ".", color=colour, alpha=0.5, label=label)
     axes.set_xlim(left=outputs["svm"][y == 1].min() - 0.3)
-    svm, chance = np.meshgrid(np.linspace(*axes.get_xlim(), 60), np.linspace(0, 1, 60))
+    left, right = axes.get_xlim()
+    svm, chance = np.meshgrid(np.linspace(left, right, 60), np.linspace(0, 1, 60))
     risk = second_level(np.column_stack([chance.ravel(), svm.ravel()])).reshape(svm.shape)
     levels = [level for level in (0.02, 0.1, 0.3, 0.6) if risk.min() < level < risk.max()]
     if levels:
@@ -71,8 +72,16 @@ def heat_map(line: Line) -> Figure:
         np.fmax.at(cells, (np.digitize(days, y) - 1, np.digitize(rows["place"], x) - 1), rows["share"].to_numpy())
         mesh = ax.pcolormesh(x, pd.to_datetime(y, unit="D"), cells, cmap=_SHADES, norm=TwoSlopeNorm(1, 0.5, 1.2))
         ax.set(title=name, ylabel=tr("date"))
+        ticks = pd.to_datetime(np.linspace(y[0], days.max(), 4), unit="D")
+        ax.set_yticks(ticks, ticks.strftime("%Y-%m"))
     ax.set_xlabel(tr("mileage (km)") if by_mileage else tr("segment, in order of name"))
-    figure.colorbar(mesh, ax=axes, label=tr("{quantity} ÷ limit").format(quantity=line.quantity), extend="both")
+    figure.colorbar(
+        mesh,
+        ax=axes,
+        label=tr("{quantity} ÷ limit").format(quantity=line.quantity),
+        extend="both",
+        ticks=[0.5, 0.75, 1, 1.2],
+    )
     return figure
 
 

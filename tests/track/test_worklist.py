@@ -102,3 +102,24 @@ def test_the_report_on_a_chinese_file(tmp_path):
     assert not np.isinf(listed.select_dtypes("number")).any(axis=None)
     passing = listed[listed.status == "passing"]
     assert ((passing.risk >= 0.5) == (passing.days_to_limit <= 62)).all()
+
+
+@pytest.mark.parametrize(("limit", "budget", "sites"), [(15, 0.1, 0), (30, None, 0), (15, 0.4, 2)])
+def test_segments_without_a_mileage(tmp_path, limit, budget, sites):
+    readings({"a": [13, 15.5], "b": [14, 14.2], "007": [12, 12.1]}).to_csv(path := tmp_path / "a.csv", index=False)
+    data = {"path": str(path), "limit": limit}
+    work = Run("track", 0, data, {}, {"budget_km": budget}, None, report="short").worklist
+    assert work.decision.place.tolist() == ["a", "b"][:sites]
+    assert ("starting with a." in work.headline) == bool(sites)
+    assert "untested" in work.record[0]
+
+
+def test_the_papers_model_can_make_the_list():
+    data = {"simulate": {"segments": 80, "inspections": 10}}
+    ours, papers = (
+        Run("track", 0, data, {"predict_with": name}, {}, None, report="short").worklist.predictions.set_index(
+            "segment"
+        )
+        for name in ("recommended", "paper")
+    )
+    assert 0.7 < ours.risk.corr(papers.risk) < 0.999

@@ -73,7 +73,7 @@ def _segment_km(inspections: pd.DataFrame) -> float:
     """The usual length of a segment: as stated, or else the step of the mileages if they are evenly spaced."""
     if "end" in inspections:
         return float((inspections["end"] - inspections["mileage"]).median().round(6))
-    steps = np.diff(np.unique(inspections["mileage"].dropna())).round(6) if "mileage" in inspections else []
+    steps = np.diff(np.unique(inspections.filter(["mileage"]).dropna())).round(6)
     if len(steps) >= 5 and np.mean(steps == np.median(steps)) >= 0.8:
         return float(np.median(steps))
     return UNIT_METRES / 1000
