@@ -1,5 +1,5 @@
 """The assignments: their self-checks, the students' copies, and grading. Only the checks work without nbgrader."""
 
-from railfault.course.checks import close, has_data, own
+from railfault.course.checks import Marks, close, has_data, own
 
-__all__ = ["close", "has_data", "own"]
+__all__ = ["Marks", "close", "has_data", "own"]

@@ -2,13 +2,74 @@
 
 import copy
 import os
+import re
 import sys
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
 import numpy as np
+
+LOST = re.compile(r"Lost [\d.]+ points: .*")  # how `Marks` words a failed check
+
+
+class Marks:
+    """The points of one task, shared among its checks, so that a partly right answer earns a part of them.
+
+    A test cell ends with `marks.report()`. A student's copy holds only the checks outside the hidden block.
+    """
+
+    def __init__(self, out_of: float) -> None:
+        self.out_of = out_of
+        self.checked = 0.0
+        self.earned = 0.0
+        self.hints: list[str] = []
+
+    @contextmanager
+    def check(self, points: float) -> Iterator[None]:
+        """A block that earns its points unless it raises."""
+        self.checked += points
+        try:
+            with redirect_stderr(sys.stdout):  # nbgrader gives 0 to a cell that writes a warning to stderr
+                yield
+        except Exception as error:
+            self.hints.append(f"Lost {points:g} points: {_hint(error)}")
+        else:
+            self.earned += points
+
+    def report(self) -> float | None:
+        """Say what was earned. Returns partial credit as nbgrader reads it, and None for all that was checked."""
+        hidden = round(self.out_of - self.checked, 6)
+        if self.hints and (hidden or not self.earned):
+            raise AssertionError("\n".join(self.hints))
+        if hidden:
+            print(f"The self-checks pass. That earns {self.earned:g} of {self.out_of:g} points.")
+            print(f"Hidden tests decide the other {hidden:g}: check your answer against every rule of the task.")
+            return None
+        print(*self.hints, f"This task earns {self.earned:g} of {self.out_of:g} points.", sep="\n")
+        return self.earned if self.hints else None
+
+
+def explain(kind: str, message: str) -> str:
+    """An error in words for the student."""
+    message = message[:1000]
+    return {"AssertionError": message or "A test failed.", "NotImplementedError": "No answer."}.get(
+        kind, f"{kind}: {message}"
+    )
+
+
+def _hint(error: Exception) -> str:
+    """One line, with the place in the student's function. A traceback would quote the hidden tests."""
+    hint = " ".join(explain(type(error).__name__, str(error)).split())
+    places = [
+        f" (in {frame.f_code.co_name}, line {line} of its cell)"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__") == "__main__" and not frame.f_code.co_name.startswith("<")
+    ]
+    return hint + places[-1] if places and not isinstance(error, AssertionError | NotImplementedError) else hint
 
 
 def own(function: Callable[..., Any], *banned: str) -> Callable[..., Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from railfault.course.grading import Score, failure
 from railfault.course.submissions import Submission
-from railfault.report.page import document
+from railfault.report.page import document, image
 
 
 def _text(text: str) -> str:
@@ -15,8 +15,8 @@ def _text(text: str) -> str:
 
 def _output(output: Any) -> str:
     data = output.get("data", {})
-    if re.fullmatch(r"[\w+/=\s]+", image := str(data.get("image/png", ""))):
-        return f'<img alt="A figure" src="data:image/png;base64,{image.strip()}">'
+    if re.fullmatch(r"[\w+/=\s]+", encoded := str(data.get("image/png", ""))):
+        return image("image/png", encoded, "A figure")
     return _text(str(data.get("text/plain") or output.get("text", ""))[:5000])
 
 
@@ -47,6 +47,7 @@ def page(submission: Submission, scores: list[Score]) -> bytes:
         links.append(f'<p><a href="#task-{number}">{html.escape(score.title)}</a><br>{_points(score)}</p>')
         colour = "#5b6670" if score.points is None else "#00704f" if score.points == score.out_of else "#b3400a"
         parts.append(f'<h2 id="task-{number}">{html.escape(score.title)}</h2>')
-        parts.append(f'<p><strong style="color: {colour}">{_points(score)}.</strong> {html.escape(score.comment)}</p>')
+        parts.append(f'<p><strong style="color: {colour}">{_points(score)}</strong></p>')
+        parts += [f"<p>{html.escape(line)}</p>" for line in score.comment.splitlines()]
         parts += map(_cell, score.work)
     return document(title, f"<strong>Tasks</strong>{''.join(links)}", "\n".join(parts))

@@ -8,6 +8,7 @@ import pandas as pd
 from railfault.course.feedback import page
 from railfault.course.grading import Score, by_hand, execute, scores
 from railfault.course.lists import read_marks
+from railfault.course.matching import matches
 from railfault.course.sources import key
 from railfault.course.submissions import Submission
 from railfault.report.export import to_csv
@@ -21,6 +22,7 @@ def grade_all(submissions: list[Submission], students: list[str], marks: Path | 
     cells = [(one.file, cell) for one in submissions if one.notebook for cell in one.notebook.cells if by_hand(cell)]
     out_of = {(file, str(key(cell))): cell.metadata.nbgrader["points"] for file, cell in cells}
     given = read_marks(marks, out_of) if marks else {}
+    alike = matches(submissions)  # for the teacher alone, so kept out of the feedback
     files, grades, sheet = {}, [], []
     for one in submissions:
         found = _scores(one, timeout)
@@ -30,14 +32,14 @@ def grade_all(submissions: list[Submission], students: list[str], marks: Path | 
                 score.points, score.comment = mark, ""
             score.comment = comment or score.comment
             sheet.append([one.student, one.file, score.question, score.out_of, mark, comment])
-        grades.append(row := _row(one, found))
+        grades.append(row := _row(one, found, alike.get(one.file, [])))
         files[f"feedback/{one.file}.html"] = page(one, found)
         print(f"{one.file}: {row['automatic']:g} automatic points. {row['notes']}".strip(), flush=True)
         one.notebook = None  # its outputs can be large
     handed = {(one.student, one.assignment) for one in submissions}
     for assignment in sorted({one.assignment for one in submissions} - {""}):
         absent = [student for student in students if (student, assignment) not in handed]
-        grades += [_row(Submission("", student, assignment, notes=["No submission."]), []) for student in absent]
+        grades += [_row(Submission("", student, assignment, notes=["No submission."]), [], []) for student in absent]
     table = pd.DataFrame(grades).sort_values(["assignment", "student"])
     return files | {"grades.csv": to_csv(table), "marks.csv": to_csv(pd.DataFrame(sheet, columns=_MARKS))}
 
@@ -53,11 +55,11 @@ def _scores(one: Submission, timeout: int) -> list[Score]:
         return []
 
 
-def _row(one: Submission, found: list[Score]) -> dict[str, Any]:
+def _row(one: Submission, found: list[Score], alike: list[str]) -> dict[str, Any]:
     """The total stays empty while a mark is awaited, so that nobody takes a part of it for the whole."""
     waiting = [f"{score.question} awaits a mark." for score in found if score.points is None]
     automatic, hand = (sum(s.points or 0 for s in found if s.by_hand == kind) for kind in (False, True))
     total, out_of = None if waiting else automatic + hand, sum(score.out_of for score in found) or None
     values = one.student, one.assignment, one.file, total, out_of, automatic, None if waiting else hand
-    row = dict(zip(_GRADES, [*values, " ".join(one.notes + waiting)]))
+    row = dict(zip(_GRADES, [*values, " ".join(one.notes + alike + waiting)]))
     return row | {score.question: score.points for score in found}

@@ -1,21 +1,21 @@
 """Running a submission with nbgrader, and reading off its points."""
 
 import logging
-import os
 import re
 import subprocess
-import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import v4
 from nbgrader.preprocessors import ClearOutput, Execute
 from nbgrader.utils import determine_grade, is_grade, is_solution, is_task
 
+from railfault.course.checks import LOST, explain
 from railfault.course.sources import key
+from railfault.kernel import KernelManager
+from railfault.temporary import temporary_folder
 
 _ATTEMPTS = 5
 _MAX_OUTPUTS, _MAX_TEXT = 50, 5000  # for one cell, and for one of its outputs
@@ -32,18 +32,21 @@ class Score:
     work: list[Any]  # the student's cells
 
 
-class _Manager(AsyncKernelManager):
-    """This interpreter's own kernel, on sockets in its working folder, and silent on the teacher's terminal."""
+class _SilentManager(KernelManager):
+    """Keeps what a student's code writes off the teacher's terminal."""
 
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-        self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
-        if os.name != "nt":
-            self.transport, self.ip = "ipc", f"{options['cwd']}/.kernel"
         await super().start_kernel(**options, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
 class _Execute(Execute):
     """Stops at a cell that hangs or ends the kernel, and passes over the cells that did so before."""
+
+    sockets: Path
+
+    def create_kernel_manager(self) -> KernelManager:
+        self.km = _SilentManager(self.sockets, kernel_name="python3")
+        return self.km
 
     def preprocess_cell(self, cell: Any, resources: Any, index: int) -> Any:
         self.current = cell
@@ -68,13 +71,15 @@ def execute(notebook: Any, timeout: int) -> list[str]:
     for _ in range(_ATTEMPTS):
         ClearOutput().preprocess(notebook, {})
         runner = _Execute(
-            kernel_name="python3", kernel_manager_class=_Manager, timeout=timeout, startup_timeout=300, log=log,
+            timeout=timeout, startup_timeout=300, log=log,
             interrupt_on_timeout=False, iopub_timeout=timeout, shutdown_kernel="immediate",
         )  # fmt: skip
         runner.error_on_timeout = {}
-        with tempfile.TemporaryDirectory(prefix="railfault-", ignore_cleanup_errors=True) as folder:
+        with temporary_folder() as folder:
+            (work := folder / "work").mkdir()
+            runner.sockets = folder
             try:
-                runner.preprocess(notebook, {"metadata": {"path": folder}})
+                runner.preprocess(notebook, {"metadata": {"path": str(work)}})
                 return notes
             except (CellTimeoutError, DeadKernelError) as error:
                 cause = "ended the kernel" if isinstance(error, DeadKernelError) else f"ran for over {timeout} s"
@@ -93,10 +98,7 @@ def failure(cell: Any) -> str:
     errors = [output for output in cell.get("outputs", []) if output.output_type == "error"]
     if cell.metadata.get("stopped") or not errors:
         return cell.metadata.get("stopped", "")
-    name, text = errors[0].ename, errors[0].evalue[:500]
-    return {"AssertionError": text or "A test failed.", "NotImplementedError": "No answer."}.get(
-        name, f"{name}: {text}"
-    )
+    return explain(errors[0].ename, errors[0].evalue)
 
 
 def scores(notebook: Any) -> list[Score]:
@@ -125,4 +127,6 @@ def _points(cell: Any, attempted: bool) -> tuple[float | None, str]:
     if cell.execution_count is None:  # nbgrader gives full marks to a test with no output, even one that never ran
         return 0.0, "Not run."
     results = [output for output in cell.outputs if output.output_type == "execute_result"]
-    return determine_grade(v4.new_code_cell(cell.source, metadata=cell.metadata, outputs=results))[0], ""
+    points, _ = determine_grade(v4.new_code_cell(cell.source, metadata=cell.metadata, outputs=results))
+    printed = "".join(output.get("text", "") for output in cell.outputs)
+    return points, "\n".join(re.findall(LOST, printed))

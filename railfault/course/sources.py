@@ -43,6 +43,10 @@ def _read_source(path: Path) -> Any:
         raise InputError(f"{path} is a student's copy, with no hidden tests. --source needs the teacher's notebooks.")
     if not any(map(is_grade, source.cells)):
         raise InputError(f"{path} has no graded cell. Keep only assignments in the source folder.")
+    for cell in filter(is_grade, source.cells):
+        stated, points = re.search(r"\bMarks\(([\d.]+)\)", cell.source), cell.metadata.nbgrader["points"]
+        if stated and cell.cell_type == "code" and float(stated[1]) != points:
+            raise InputError(f"{path}: the cell {key(cell)} is worth {points:g} points, but says {stated[0]}.")
     return source
 
 
@@ -77,6 +81,11 @@ def student_copy(source: Any, name: str, student: str | None = None) -> Any:
     notebook = seeded(source, student)
     for step in (*_STEPS, "ComputeChecksums"):
         notebook, _ = getattr(preprocessors, step)().preprocess(notebook, {})
+    if student is not None:  # plain nbgrader would put the source's seed back into a cell that it knows
+        cell = _seed_cell(notebook)
+        if "id" in cell:
+            cell.id = key(cell)
+        cell.metadata.pop("nbgrader", None)
     notebook.metadata.pop("widgets", None)  # saved widgets are output too
     notebook.metadata["railfault"] = {"assignment": name, "student": student}
     return notebook

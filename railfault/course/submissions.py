@@ -8,11 +8,11 @@ from typing import Any
 from nbformat import v4
 from nbgrader.utils import is_grade, is_locked, is_solution
 
-from railfault import InputError
+from railfault import InputError, limits
 from railfault.course.lists import named_in
 from railfault.course.sources import key, seeded, student_copy, written_seed
 
-_MAX_BYTES = 50_000_000
+_OTHER_VERSION = "was made from another version of the assignment. Add --source with the folder of the one handed out."
 
 
 @dataclass
@@ -23,6 +23,7 @@ class Submission:
     notebook: Any = None  # the source with the student's seed and answers; None if there is nothing to grade
     notes: list[str] = field(default_factory=list)
     personal: bool | None = None  # does it say that it was made for one student, or for all?
+    outdated: bool = False  # it names an assignment, but has none of that one's answer cells
 
 
 def collect(folder: Path, sources: dict[str, Any], students: list[str] | None) -> list[Submission]:
@@ -33,6 +34,9 @@ def collect(folder: Path, sources: dict[str, Any], students: list[str] | None) -
     if not files:
         raise InputError(f"{folder} is not a folder with submissions in it.")
     found = [_submission(folder, file, sources, students) for file in files]
+    outdated = [one.file for one in found if one.outdated]
+    if outdated and not any(one.notebook for one in found):
+        raise InputError(f"{outdated[0]} {_OTHER_VERSION}")
     kinds = [one.personal for one in found if one.assignment]
     if students is None and 2 * kinds.count(True) > len(kinds):
         raise InputError("These copies have a seed per student. Add --students with the class list that made them.")
@@ -51,13 +55,17 @@ def _submission(folder: Path, file: Path, sources: dict[str, Any], students: lis
     try:
         handed, stamp = _read(folder / file)
     except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        one.notes.append(f"Not graded: this is not a readable notebook of at most {_MAX_BYTES // 10**6} MB.")
+        one.notes.append(
+            f"Not graded: this is not a readable notebook of at most {limits.SUBMISSION_BYTES // 10**6} MB."
+        )
         return one
     keys = set(map(key, handed.cells))
     answers = {name: sum(is_solution(c) and key(c) in keys for c in source.cells) for name, source in sources.items()}
     name = max(sources, key=lambda name: (answers[name], name == stamp.get("assignment")))
     if not answers[name]:
-        one.notes.append("Not graded: it has none of the answer cells of any assignment.")
+        one.outdated = name == stamp.get("assignment")
+        cause = _OTHER_VERSION if one.outdated else "has none of the answer cells of any assignment."
+        one.notes.append(f"Not graded: it {cause}")
         return one
     one.assignment, one.personal = name, bool(stamp.get("student")) if stamp else None
     if students is not None and len(named) != 1:
@@ -77,7 +85,7 @@ def _submission(folder: Path, file: Path, sources: dict[str, Any], students: lis
 
 def _read(path: Path) -> tuple[Any, dict[str, Any]]:
     """The text and names of a file's cells, and the stamp that `assign` left. Outputs and settings are not trusted."""
-    if path.stat().st_size > _MAX_BYTES:
+    if path.stat().st_size > limits.SUBMISSION_BYTES:
         raise ValueError
     content, notebook = json.loads(path.read_bytes()), v4.new_notebook()
     for cell in content["cells"]:

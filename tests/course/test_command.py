@@ -14,8 +14,10 @@ from nbformat import v4
 
 from railfault.course import command, grading, sources
 from railfault.course.lists import named_in
+from railfault.course.matching import matches
 from railfault.course.sources import key, written_seed
-from railfault.settings import ROOT, STUDIES
+from railfault.course.submissions import collect
+from railfault.settings import ROOT
 from railfault.sweep.command import main
 
 ASSIGNMENTS = ROOT / "notebooks" / "assignments"
@@ -60,7 +62,9 @@ def test_the_teachers_page_from_top_to_bottom(monkeypatch):
     everyone, personal, _, first, final, private_assign, private_grade = COMMANDS
     Path("class.csv").write_text(re.search(r"(?s)```csv\n(.*?)```", PAGE)[1], encoding="utf-8")
     assert main(everyone) == main(personal) == 0
-    assert sorted(path.stem for path in Path("handout").iterdir()) == sorted(STUDIES)
+    assert sorted(path.stem for path in Path("handout").iterdir()) == sorted(
+        path.stem for path in ASSIGNMENTS.glob("*.ipynb")
+    )
     ada, li = read("copies/ada/forecast_ada.ipynb"), read("copies/li_wei/forecast_li_wei.ipynb")
     assert len({written_seed(ada), written_seed(li), written_seed(read("handout/forecast.ipynb"))}) == 3
     hand_in(li, "HW1 Li Wei (2).ipynb", **solutions("forecast"))
@@ -79,11 +83,11 @@ def test_the_teachers_page_from_top_to_bottom(monkeypatch):
 
     shutil.copytree(ASSIGNMENTS, "private")
     altered = read("private/forecast.ipynb")
-    next(cell for cell in altered.cells if key(cell) == "forecast_2").source += "\nassert False, 'A harder test.'"
+    next(cell for cell in altered.cells if key(cell) == "forecast_task2").source += "\nassert False, 'A harder test.'"
     nbformat.write(altered, "private/forecast.ipynb")
     assert main(private_assign) == main(private_grade) == 0
     assert "A harder test." in Path("private-handout/forecast.ipynb").read_text(encoding="utf-8")
-    assert grades("private-graded")["automatic"].tolist() == [0, 70]
+    assert grades("private-graded")["automatic"].tolist() == [0, 65]
 
 
 def test_the_pages_fetch_command_fills_a_folder_that_the_assignment_finds(public_data, monkeypatch):
@@ -94,17 +98,38 @@ def test_the_pages_fetch_command_fills_a_folder_that_the_assignment_finds(public
     assert has_data("ltpp_roughness")
 
 
-def test_solutions_earn_every_automatic_point_and_a_blank_none(monkeypatch):
+def test_a_blank_earns_nothing_and_a_slip_costs_only_its_check(monkeypatch):
     monkeypatch.delenv("RAILFAULT_DATA", raising=False)
-    assert railfault("assign handout") == 0
-    others = [study for study in STUDIES if study != "forecast"]
-    for study in others:
-        hand_in(read(f"handout/{study}.ipynb"), f"{study}.ipynb", **solutions(study))
-    shutil.copy("handout/forecast.ipynb", "submissions/blank.ipynb")
+    assert railfault("assign handout multifault") == 0
+    answers = {name: text.replace("R.T", "R") for name, text in solutions("multifault").items()}
+    hand_in(read("handout/multifault.ipynb"), "slip.ipynb", **answers)
+    shutil.copy("handout/multifault.ipynb", "submissions/blank.ipynb")
     assert railfault("grade submissions graded") == 0
     table = grades("graded").set_index("student")
-    assert table.loc[others, "automatic"].tolist() == [80] * 4
+    assert table.loc["slip", ["automatic", "multifault_task2"]].tolist() == [72, 7]
     assert table.loc["blank", ["total", "out_of"]].tolist() == [0, 100]
+    assert "Lost 4 points: R s differs from s R" in Path("graded/feedback/slip.ipynb.html").read_text(encoding="utf-8")
+
+
+def test_copies_are_noted_despite_other_names_and_comments_and_independent_work_is_not():
+    blank, right = sources.student_copy(read(ASSIGNMENTS / "track.ipynb"), "track"), solutions("track")
+    code = {name: text for name, text in right.items() if name != "track_task7"}
+    disguised = {name: re.sub(r"\b(wear|spread|chances|risks)\b", r"my_\1", text) for name, text in code.items()}
+    hand_in(blank, "ada.ipynb", **code)
+    hand_in(blank, "bob.ipynb", **{name: text.replace("\n", "  # mine\n") for name, text in disguised.items()})
+    hand_in(blank, "one_alike.ipynb", **{name: code[name] for name in ("track_task2_answer", "track_task6_answer")})
+    hand_in(blank, "essay.ipynb", track_task7=right["track_task7"])
+    hand_in(blank, "reworded.ipynb", track_task7="I think that " + right["track_task7"].replace("sound", "good"))
+    hand_in(blank, "blank.ipynb")
+    hand_in(blank, "blank_too.ipynb")
+    found = matches(collect(Path("submissions"), sources.read_sources(None), None))
+    pairs = {file: [note.split()[1] for note in notes] for file, notes in found.items()}
+    assert pairs == {
+        "ada.ipynb": ["bob.ipynb"],
+        "bob.ipynb": ["ada.ipynb"],
+        "essay.ipynb": ["reworded.ipynb"],
+        "reworded.ipynb": ["essay.ipynb"],
+    }
 
 
 def small_source():
@@ -165,7 +190,8 @@ def test_seeds_and_tests_come_from_the_teacher():
     first, last = read("copies/007/sums_007.ipynb"), read("copies/010/sums_010.ipynb")
     answers = RIGHT | {"a": f"a = {written_seed(first) + 1}"}
     hand_in(first, "homework.ipynb", [(1, "def helper(): return 2")], **answers | {"b": "b = helper"})
-    hand_in(first, "008.ipynb", **answers | {"one": "pass", "essay": "<script>alert(1)</script>"})
+    answers["essay"] = "<script>alert(1)</script> " + " ".join(map(str, range(60)))
+    hand_in(first, "008.ipynb", **answers | {"one": "pass"})
     hand_in(first, "009.ipynb", **answers | {"a": f"seed = {written_seed(first)}\n{answers['a']}"})
     last.cells = [cell for cell in last.cells if key(cell) not in ("b", "two")]
     hand_in(last, "010.ipynb", **RIGHT)
@@ -175,9 +201,45 @@ def test_seeds_and_tests_come_from_the_teacher():
     assert table["automatic"].to_dict() == {"007": 3, "008": 2, "009": 2, "010": 1}
     assert "name inside" in table["notes"]["007"] and "has the seed" in table["notes"]["008"]
     assert "made for 007" in table["notes"]["008"]
+    assert "Matches 009.ipynb in essay" in table["notes"]["008"]
     assert "b is missing" in table["notes"]["010"]
     feedback = Path("graded/feedback/008.ipynb.html").read_text(encoding="utf-8")
     assert "Add one." in feedback and "secret" not in feedback and "<script>" not in feedback
+    assert "009.ipynb" not in feedback
+
+
+@pytest.mark.filterwarnings("ignore::sqlalchemy.exc.SAWarning")  # nbgrader's own
+def test_plain_nbgrader_keeps_a_personal_seed_and_reads_partial_credit():
+    from nbgrader.api import Gradebook
+    from nbgrader.converters import Autograde, GenerateAssignment
+    from nbgrader.coursedir import CourseDirectory
+
+    small_source()
+    source = read("source/sums.ipynb")
+    source.cells[4].source = (
+        "from railfault.course import Marks\nmarks = Marks(2)\nwith marks.check(0.5):\n    b()\n"
+        "### BEGIN HIDDEN TESTS\nwith marks.check(1.5):\n    assert b() == 2\n### END HIDDEN TESTS\nmarks.report()"
+    )
+    personal = sources.student_copy(source, "sums", "ada")
+    hand_in(personal, "sums.ipynb", a=f"a = {written_seed(personal) + 1}", b="b = lambda: 3")
+    for folder in ("course/source/hw", "course/submitted/ada"):
+        Path(folder).mkdir(parents=True)
+    nbformat.write(source, "course/source/hw/sums.ipynb")
+    Path("submissions").rename("course/submitted/ada/hw")
+    course = CourseDirectory(root=str(Path("course").resolve()), assignment_id="hw")
+    GenerateAssignment(coursedir=course).start()
+    Autograde(coursedir=course).start()
+    with Gradebook("sqlite:///course/gradebook.db") as gradebook:
+        assert gradebook.find_submission("hw", "ada").score == 1.5
+
+
+def test_another_version_of_an_assignment_is_not_graded_by_this_one(capsys):
+    small_source()
+    Path("source/sums.ipynb").rename("source/forecast.ipynb")
+    assert railfault("assign handout --source source") == 0
+    hand_in(read("handout/forecast.ipynb"), "ada.ipynb", **RIGHT)
+    assert railfault("grade submissions graded") == 1
+    assert "another version" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -237,6 +299,10 @@ def test_what_is_missing_is_named(monkeypatch, tmp_path, capsys):
     assert "a student's copy" in refusal("grade submissions graded --source handout")
     Path("class.csv").write_text("student\nsums\n", encoding="utf-8")
     assert "Leave out --students" in refusal("grade handout graded --source source --students class.csv")
+    source = read("source/sums.ipynb")
+    source.cells[2].source = "marks = Marks(5)"
+    nbformat.write(source, "source/sums.ipynb")
+    assert "is worth 1 points, but says Marks(5)" in refusal("assign other --source source")
     Path("source/broken.ipynb").write_text("{", encoding="utf-8")
     assert "broken.ipynb is not a valid" in refusal("assign other --source source")
     monkeypatch.setattr(sources, "ROOT", tmp_path)
