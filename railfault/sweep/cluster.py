@@ -4,6 +4,7 @@ Hydra's launcher gives up on all the jobs at the first that dies, so only its se
 """
 
 import os
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any
@@ -63,12 +64,19 @@ def _executor(launcher: dict[str, Any]) -> Any:
     return executor
 
 
+def _state(job: Any) -> str:
+    """Slurm records an array that is cancelled before any of it starts as one job, which submitit never sees end."""
+    array, _, index = job.job_id.partition("_")
+    return str(job.watcher.get_state(array) if index and job.state == "UNKNOWN" else job.state)
+
+
 def _result(job: Any) -> Any:
-    job.wait()
+    while not job.done() and not _state(job).startswith("CANCELLED"):
+        time.sleep(1)
     # submitit waits 15 s for the result of each dead job, which only a job that completed deserves.
     if job.paths.result_pickle.exists() or job.state == "COMPLETED":
         try:
             return job.results()[0]
         except (FailedJobError, UncompletedJobError):
             pass
-    return Lost(f"Job {job.job_id} ended without a result (state {job.state}).\nSee {job.paths.folder}")
+    return Lost(f"Job {job.job_id} ended without a result (state {_state(job)}).\nSee {job.paths.folder}")

@@ -15,15 +15,16 @@ from railfault.sweep.job import Options
 
 posix = pytest.mark.skipif(os.name == "nt", reason="Slurm and submitit do not run on Windows")
 
-# Slurm in small: arrays of at most two, as many as FAKE_ARRAYS allows, run in the background.
+# Slurm in small: arrays of at most two, run in the background. The third is cancelled and the fourth refused.
 SLURM = {
     "srun": 'while [[ $1 == --* ]]; do [[ $1 == --unbuffered ]] || shift; shift; done; exec "$@"',
     "sacct": "echo 'JobID|State|NodeList'; cat states",
     "sbatch": """
 echo >> arrays; id=$(( $(wc -l < arrays) ))
 last=$(sed -n 's/^#SBATCH --array=0-\\([0-9]*\\).*/\\1/p' "$1")
-if (( last > 1 || id > FAKE_ARRAYS )); then echo 'sbatch: error: job violates policy' >&2; exit 1; fi
+if (( last > 1 || id > 3 )); then echo 'sbatch: error: job violates policy' >&2; exit 1; fi
 grep -q -- --partition=short "$1" || exit 1
+if (( id == 3 )); then echo '3|CANCELLED by 0|None assigned' >> states; last=-1; fi
 for task in $(seq 0 $last); do
   SLURM_JOB_ID=$id$task SLURM_ARRAY_JOB_ID=$id SLURM_ARRAY_TASK_ID=$task SLURM_NTASKS=1 SLURM_PROCID=0 \\
   SLURM_LOCALID=0 SLURM_NODEID=0 SLURM_JOB_NUM_NODES=1 SLURM_JOB_NODELIST=localhost \\
@@ -48,14 +49,14 @@ def test_slurm_arrays_are_split_and_each_job_has_its_own_result(tmp_path, monkey
         Path(name).write_text(f"#!/usr/bin/env bash\n{script}\n")
         Path(name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setenv("FAKE_ARRAYS", "2")
     monkeypatch.setattr(cluster, "ARRAY_SIZE", 2)
     square = lambda x: x * x if x else os.kill(os.getpid(), signal.SIGKILL)  # noqa: E731
-    dead, *squares, refused, _ = cluster.run_all(
-        square, list(range(6)), launcher("launcher=slurm", "hydra.launcher.partition=short")
+    dead, *squares, cancelled, _, refused, _ = cluster.run_all(
+        square, list(range(8)), launcher("launcher=slurm", "hydra.launcher.partition=short")
     )
     assert squares == [1, 4, 9]
     assert "Job 1_0 ended without a result (state OUT_OF_MEMORY)" in dead
+    assert "Job 3_0 ended without a result (state CANCELLED by 0)" in cancelled
     assert "Slurm refused this job: sbatch: error: job violates policy" in refused
 
 
