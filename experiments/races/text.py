@@ -66,7 +66,7 @@ RACES = [
 ]
 
 
-def _growth(work: str, call: Callable[[Any, Any], Any]) -> Growth:
+def _growth(work: str, call: Callable[[Any, Any], Any], scales: tuple[int, ...] = (1, 10)) -> Growth:
     """`call(railfault.text, records)` on multiples of the paper's records."""
 
     def prepare(scale: int, folder: Path) -> Callable[[], Any]:
@@ -75,7 +75,7 @@ def _growth(work: str, call: Callable[[Any, Any], Any]) -> Growth:
         records = _records(PAPER_SIZE * scale)
         return lambda: call(text, records)
 
-    return Growth(f"text: {work}", prepare)
+    return Growth(f"text: {work}", prepare, scales)
 
 
 def _read(scale: int, folder: Path) -> Callable[[], Any]:
@@ -102,12 +102,32 @@ def _diagnose(scale: int, folder: Path) -> Callable[[], Any]:
     return lambda: diagnose(model, records.text[::4], records)
 
 
+def _denials(scale: int, folder: Path) -> Callable[[], Any]:
+    from railfault.text.recommended.negation import Negation
+
+    texts = _records(PAPER_SIZE * scale).text.tolist()
+    return lambda: list(map(Negation(texts).affirmed, texts))
+
+
+def _previous(scale: int, folder: Path) -> Callable[[], Any]:
+    from railfault.text.reader import read_records
+    from railfault.text.worklist.previous import check_previous
+    from railfault.worklist import Previous
+
+    made = _records(PAPER_SIZE * scale)[["text", "label"]]
+    made.to_csv(folder / "records.csv", index=False)
+    records = read_records(folder / "records.csv")
+    listed = made[::4].rename(columns={"label": "cause 1"}).assign(flag="")
+    return lambda: check_previous(Previous(listed, None, {"data": {}}), records)
+
+
 GROWTH = [
     Growth("text: read", _read),
-    _growth("simulate", lambda text, records: text.simulate(records=len(records))),
     _growth("TfIwf, learning its glossary", lambda text, records: text.TfIwf().fit(records.text, records.label)),
-    Growth("text: RoughSetReducer", _reduce),
+    Growth("text: RoughSetReducer", _reduce, (1, 10)),
     _growth("paper_model", lambda text, records: text.paper_model().fit(records.text, records.label)),
     _growth("recommended_model", lambda text, records: text.recommended_model().fit(records.text, records.label)),
-    Growth("text: diagnose", _diagnose),
+    Growth("text: denials", _denials, (1, 10)),
+    Growth("text: diagnose", _diagnose, (1, 10)),
+    Growth("text: data.previous", _previous, (1, 10)),
 ]

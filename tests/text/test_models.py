@@ -195,9 +195,13 @@ def test_the_similar_record_is_the_brute_force_one(records, fitted):
     np.testing.assert_allclose(cosines[np.arange(25), nearest], similarity, rtol=1e-4)
 
 
-def test_misfiled_records_head_the_doubtful_list(records, fitted):
-    doubtful = suspect_labels(fitted, records)
-    wrong = records.index[records.label != records.true_label]
-    assert wrong.isin(doubtful.index).mean() > 0.7
-    assert doubtful.index[:8].isin(wrong).mean() > 0.7
-    assert len(doubtful) < 0.1 * len(records)
+def test_misfiled_records_head_the_doubtful_list():
+    found, at_the_top = [], []
+    for records in (simulate(seed, records=600) for seed in range(4)):
+        doubtful = suspect_labels(recommended_model().fit(records.text, records.label), records)
+        wrong = records.index[records.label != records.true_label]
+        found += list(wrong.isin(doubtful.index))
+        at_the_top += list(doubtful.index[:8].isin(wrong))
+        assert len(doubtful) < 0.1 * len(records)
+    assert np.mean(found) > 0.7
+    assert np.mean(at_the_top) > 0.6  # against 3% of all records

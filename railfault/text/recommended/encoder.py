@@ -30,9 +30,12 @@ def fetch_encoder(name: str = MULTILINGUAL, folder: str | Path | None = None) ->
         Where to put its files; that folder then serves as `encoder` with no network. None takes the hub's own cache.
     """
     _require_extra()
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
 
     try:
+        cached = [try_to_load_from_cache(name, file) for file in FILES]
+        if folder is None and all(isinstance(path, str) for path in cached):
+            return Path(str(cached[0])).parent
         found = Path(snapshot_download(name, allow_patterns=FILES, local_dir=folder))
     except Exception as error:  # the client passes on the errors of whichever HTTP library it uses
         message = tr(
@@ -60,7 +63,10 @@ def load_encoder(name: str) -> "Bert":
     _require_extra()
     folder = Path(name).expanduser()
     if not folder.is_dir():
-        folder = fetch_encoder(name)
+        from huggingface_hub.utils import disable_progress_bars
+
+        with disable_progress_bars():  # they would end up in the report
+            folder = fetch_encoder(name)
     _require_files(folder, name)
     try:
         return Bert(folder)

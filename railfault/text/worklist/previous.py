@@ -1,5 +1,6 @@
 """An earlier run's diagnoses, against the causes that have been filled in since."""
 
+import numpy as np
 import pandas as pd
 
 from railfault.language import N_, tr
@@ -48,14 +49,14 @@ def _same_records(listed: pd.DataFrame, records: Records) -> pd.Series:
     own = records.cells.filter(listed.columns).astype("str").fillna("")
     texts = records.frame.text.map(spelling)
     unclaimed = {text: list(rows) for text, rows in texts[texts != ""].groupby(texts).groups.items()}
-    weight = pd.Series(2, own.columns).mask(own.columns.isin(["file", "sheet", "row"]), 1)
+    cells = own.to_numpy(object)
+    weight = np.where(own.columns.isin(["file", "sheet", "row"]), 1, 4)
     theirs = listed.loc[:, :"cause 1"].columns[:-1]
     found = {}
-    for index, case in listed.iterrows():
-        known = [text for text in map(spelling, case[theirs]) if unclaimed.get(text)]
+    for index, case in listed.to_dict("index").items():
+        known = [text for text in (spelling(case[column]) for column in theirs) if unclaimed.get(text)]
         if known:
             candidates = unclaimed[max(known, key=len)]
-            agreement = (own.loc[candidates] == case[own.columns]) @ weight
-            found[index] = agreement[::-1].idxmax()  # the latest of equals
-            candidates.remove(found[index])
+            agreement = (cells[candidates] == [case[column] for column in own]) @ weight
+            found[index] = candidates.pop(-1 - int(agreement[::-1].argmax()))  # the latest of equals
     return pd.Series(found, dtype=int)
