@@ -7,11 +7,14 @@ from contextlib import suppress
 from itertools import islice
 
 # Each encoding with the weight of its score: most of our users' files are in the first two.
-_WEIGHTS = {"gb18030": 1.5, "cp1252": 1.3, "big5hkscs": 1, "cp932": 1, "cp949": 1, "cp1251": 1, "cp1250": 1}
+_WEIGHTS = {"gb18030": 1.5, "cp1252": 1.3, "big5hkscs": 1, "cp932": 1, "cp1251": 1, "cp1250": 0.9, "cp949": 0.5}
 _UNICODE = dict.fromkeys(["utf-8", "utf-16", "utf-16-le", "utf-16-be"], 1)
 _MARGIN = 1.3  # by which the best reading must lead the next
-# What nobody types: control, private and very rare characters, and Latin or capitals inside a Cyrillic word.
-_GARBLED = re.compile("[\x80-\x9f\ue000-\uf8ff\u3400-\u4dbf\U00020000-\U0003ffff]|[a-z][а-я]|[а-я][Ѐ-Я]")
+# What nobody types: control, private and rare characters, a run of accented letters, and mixed scripts in one word.
+_GARBLED = re.compile(
+    "[\ufffd\x80-\x9f†‡‰ƒˆ˜¤¦\ue000-\uf8ff\u3400-\u4dbf\U00020000-\U0003ffff]|[À-ÿ]{4}|[a-z][Ѐ-џ]|[а-я][Ѐ-Я]"
+)
+_WITH_SYMBOL = re.compile("[!-~]*[µμ°℃²±×√—][!-~]*")  # as in m/s²
 
 
 def decode(raw: bytes, is_known: Callable[[str], bool] = lambda word: False) -> str:
@@ -27,27 +30,28 @@ def decode(raw: bytes, is_known: Callable[[str], bool] = lambda word: False) -> 
 
     sample = raw[:20_000] if wide else _foreign_cells(raw)
     weights = _WEIGHTS | _UNICODE
-    readings = {}
-    for guess in chardet.detect_all(sample, ignore_threshold=True, include_encodings=weights, compat_names=False):
-        encoding = guess["encoding"] or ("utf-8" if wide else "cp1252")
+    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=weights, compat_names=False)
+    scores = dict.fromkeys(_WEIGHTS, 0.0) | {guess["encoding"] or "utf-8": guess["confidence"] for guess in guesses}
+    readings: dict[str, tuple[int, float, str]] = {}
+    for encoding, score in scores.items():
         text = sample.decode(encoding, "replace")
-        words = [word for word in text.split() if len(word) > 1 and not word.isascii()]
-        merit = any(map(is_known, words[:200])), guess["confidence"] * weights.get(encoding, 1)
+        words = [word for word in text.split()[:200] if not word.isascii()]
         if len(_GARBLED.findall(text)) <= len(text) / 50:
-            readings.setdefault(text, (*merit, encoding))
-    ranked = sorted(readings.values(), reverse=True)
-    if not ranked or (len(ranked) > 1 and ranked[0][0] == ranked[1][0] and ranked[0][1] < _MARGIN * ranked[1][1]):
+            signs = int(any(is_known(word) for word in words if len(word) > 1))
+            signs += sum(bool(_WITH_SYMBOL.fullmatch(word)) for word in words)
+            reading = signs, score * weights.get(encoding, 1), encoding
+            readings[text] = max(reading, readings.get(text, reading))
+    best, second, *_ = [*sorted(readings.values(), reverse=True), (0, 0, ""), (0, 0, "")]
+    if (best[0] == second[0] and best[1] <= _MARGIN * second[1]) or _is_damaged_utf8(sample):
         raise UnicodeError
-    if _is_damaged_utf8(sample):
-        raise UnicodeError
-    return raw.decode(ranked[0][2])
+    return raw.decode(best[2])
 
 
 def _foreign_cells(raw: bytes) -> bytes:
     """The distinct cells that are not ASCII. Among thousands of digits, the detector would not notice them."""
     lines = islice((line for line in io.BytesIO(raw) if not line.isascii()), 2000)
     cells = (cell for line in lines for cell in re.split(rb'[\r\n,;\t"]', line) if not cell.isascii())
-    return b" ".join(islice(dict.fromkeys(cells), 2000))
+    return b" ".join(islice(dict.fromkeys(cells), 2000)) + b"\n"
 
 
 def _is_damaged_utf8(sample: bytes) -> bool:

@@ -22,6 +22,7 @@ MULTIFAULT_READINGS = 50_000_000  # cases × longest sequence × parameters
 
 # vibration
 VIBRATION_CYCLES = 100_000
+RECORDING_BYTES = 10**9  # of one WAV, NumPy or MATLAB file, once unpacked
 
 # forecast
 FORECAST_CELLS = 20_000_000  # periods × series

@@ -54,11 +54,12 @@ def table_layout(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[str, s
 
 def recording_layout(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[str, str]) -> Layout:
     """An instrument's file: a preamble of any shape, perhaps a header and units, and a long block of numbers."""
-    head = sheet.grid.take(slice(200))
+    head = sheet.grid.take(slice(max(min(400, 50_000 // len(sheet.grid.columns)), 20)))
     kinds = _kinds(head)
     is_value = (kinds == _NUMBER) | (kinds == _STAMP)
-    measured = is_value[len(head) // 2 :].mean(axis=0) > 0.6
-    is_data = is_value[:, measured].all(axis=1) & measured.any()
+    usual = _usual(kinds[len(head) // 2 :])
+    measured = (usual == _NUMBER) | (usual == _STAMP)
+    is_data = (kinds == usual)[:, measured].all(axis=1) & measured.any()
     runs = np.flatnonzero(np.convolve(np.r_[is_data, True, True], np.ones(3), "valid") == 3)
     if not len(runs):
         return table_layout(sheet, roles, chosen)
@@ -91,6 +92,11 @@ def recording_layout(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[st
 def _kinds(grid: Grid) -> np.ndarray:
     found = [grid.matches(r"|-+|n/?a|null"), grid.matches(values.NUMBER), grid.matches(values.STAMP)]
     return np.select(found, [_BLANK, _NUMBER, _STAMP], _WORDS)
+
+
+def _usual(kinds: np.ndarray) -> np.ndarray:
+    """Each column's commonest kind."""
+    return np.argmax([(kinds == kind).sum(axis=0) for kind in range(4)], axis=0)
 
 
 def _named(row: list[str], roles: Mapping[str, Role], chosen: Mapping[str, str]) -> list[int]:
@@ -128,7 +134,7 @@ def _header_row(
 def _is_record(rows: Grid, kinds: np.ndarray, numbered: bool) -> bool:
     """Whether the first row, which names no role, is like those below it. `numbered`: the user counts columns."""
     first, below = kinds[0], kinds[1:]
-    usual = np.stack([(below == kind).sum(axis=0) for kind in range(4)]).argmax(axis=0)
+    usual = _usual(below)
     unlike = (first != usual) & (first != _BLANK) & (usual != _BLANK)
     if numbered:
         return 2 * unlike.sum() < max((usual != _WORDS).sum(), 1) and not _counts(rows.row(0), 3)

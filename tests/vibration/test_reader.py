@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 from scipy.io import savemat, wavfile
 
-from railfault import InputError, vibration
+from railfault import InputError, limits, vibration
 from railfault.tables import Ledger
-from railfault.vibration.reader import arrays
 
 # Small cycles keep these tests quick: 64 points at 480 Hz and 900 r/min.
 CYCLES = np.random.default_rng(0).normal(size=(6, 64)).round(3)
@@ -87,14 +86,19 @@ def test_bare_numbers_are_cycles(tmp_path, header):
 
 
 def test_a_cycle_is_never_taken_for_the_header(tmp_path):
-    with pytest.raises(InputError, match="no header row"):
-        read(csv(tmp_path, WIDE.assign(state=STATES), header=False))
+    for states in (STATES, [0, 0, 0, 0, 1, 1]):
+        path = csv(tmp_path, WIDE.assign(state=states), header=False)
+        with pytest.raises(InputError, match=r"no header row.*65.*data\.columns\.state="):
+            read(path)
+        data, _ = read(path, {"state": 65})
+        same(data)
+        assert data.y.tolist() == [0, 0, 0, 0, 1, 1]
 
 
-def test_a_bare_column_needs_its_rate_and_speed(tmp_path):
+def test_a_bare_column_needs_its_rate_to_be_cut_by_speed(tmp_path):
     path = csv(tmp_path, pd.Series(SIGNAL), header=False)
-    with pytest.raises(InputError, match=r"data\.sample_rate=HERTZ data\.rpm=SPEED"):
-        read(path)
+    with pytest.raises(InputError, match=r"data\.sample_rate=HERTZ"):
+        read(path, rpm=900)
     same(read(path, sample_rate=480, rpm=900)[0])
 
 
@@ -219,9 +223,9 @@ def test_no_pickle_is_loaded(tmp_path, name):
 
 
 def test_an_array_is_refused_by_its_unpacked_size(tmp_path, monkeypatch):
-    monkeypatch.setattr(arrays, "MAX_BYTES", 10**5)
+    monkeypatch.setattr(limits, "RECORDING_BYTES", 10**5)
     np.savez_compressed(tmp_path / "a.npz", signal=np.zeros(10**5))
-    savemat(tmp_path / "a.mat", {"signal": np.zeros(10**5)}, do_compression=True)
+    savemat(tmp_path / "a.mat", {"run": {"signal": np.zeros(10**5)}}, do_compression=True)
     for name in ("a.npz", "a.mat"):
         with pytest.raises(InputError, match="above the limit"):
             read(tmp_path / name)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from railfault import InputError
+from railfault import InputError, limits
 from railfault.compiled import jit
+from railfault.language import tr
 
 POINTS = 1024  # per 720°
 MIN_POINTS = 16
-MAX_CYCLES = 100_000
 LOBES, STEPS = 12, 512  # of the interpolating sinc on each side, and table entries per lobe
 _OFFSETS = np.arange(LOBES * STEPS + 2) / STEPS
 KERNEL = (np.sinc(_OFFSETS) * np.sinc(_OFFSETS / LOBES) ** 2 * (_OFFSETS < LOBES)).round(12)
@@ -28,10 +28,11 @@ def steady_marks(samples: int, sample_rate: float, rpm: float) -> np.ndarray:
         raise InputError(f"The sample rate ({sample_rate}) and the speed ({rpm}) must both be above 0.")
     revolution = 60 * sample_rate / rpm
     if 2 * revolution < MIN_POINTS:
-        raise InputError(
-            f"At {sample_rate:g} Hz and {rpm:g} r/min a cycle has {2 * revolution:.1f} samples; it needs {MIN_POINTS}. "
-            "Give the sample rate in Hz, not kHz."
+        problem = tr(
+            "At {rate:g} Hz and {rpm:g} r/min a cycle has {count:.1f} samples; it needs {needed}. "
+            "Check the speed, and give the sample rate in Hz, not kHz."
         )
+        raise InputError(problem.format(rate=sample_rate, rpm=rpm, count=2 * revolution, needed=MIN_POINTS))
     return revolution * np.arange(int((samples + 0.5) / revolution) + 1)
 
 
@@ -70,8 +71,9 @@ def resample_cycles(signal: np.ndarray, marks: np.ndarray, pulses_per_rev: int =
 
 
 def refuse_too_many(count: int, points: int) -> None:
-    if count > (limit := MAX_CYCLES * POINTS // points):
-        raise InputError(f"That makes {count:,} cycles, above the limit of {limit:,}. Take fewer recordings at a time.")
+    if count > (limit := limits.VIBRATION_CYCLES * POINTS // points):
+        problem = tr("That makes {count:,} cycles, above the limit of {limit:,}. Take fewer recordings at a time.")
+        raise InputError(problem.format(count=count, limit=limit))
 
 
 def check_cycles(cycles: ArrayLike, points: int | None = None) -> np.ndarray:

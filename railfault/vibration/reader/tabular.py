@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,87 +10,136 @@ import numpy as np
 import pandas as pd
 
 from railfault import InputError
-from railfault.tables import Table, header_key
-from railfault.tables.headers import fold
+from railfault.language import tr
+from railfault.tables import Table, header_key, values
+from railfault.tables.headers import fold, missing_role
+from railfault.vibration.reader import channels, units
 from railfault.vibration.reader.cycles import MIN_POINTS
 from railfault.vibration.reader.sources import Source
 
 COUNTERS = {"index", "no", "n", "id", "sample", "column1", "angle", "crankangle", "序号", "编号", "点号", "曲轴转角"}
-_TIME_UNITS = {r"(?<![a-z])ms\b|毫秒": 1e-3, r"(?<![a-z])[uμ]s\b|微秒": 1e-6}
 
 
-def table_sources(table: Table, points: int, labelled: bool) -> Iterator[Source]:
-    """A table's recordings or cycles. Many numbered columns mean a cycle per row; otherwise a row is a sample."""
-    samples = _sample_columns(table)
+def table_sources(table: Table, chosen: Mapping[str, str], points: int, labelled: bool) -> Iterator[Source]:
+    """A file's recordings or cycles. Many numbered columns mean a cycle per row; otherwise a row is a sample."""
+    table = _checked_roles(table, chosen).filled_down("recording", "state", "cycle")
+    samples = [] if chosen.get("signal") else _sample_columns(table, must_ask=labelled and "state" not in chosen)
     if samples:
         table = _without_numbered_header(table, samples)
-    if "state" in table and not (table.text("state") != "").any():
-        table = replace(table, cells=table.cells.drop(columns=table.header("state")), roles=table.roles.copy())
-        del table.roles["state"]
     if "state" in table and labelled:
-        table = table.drop(table.text("state") == "", "no state")
+        table = table.drop(table.text("state") == "", tr("no state"))
+    facts = _facts(table, chosen)
+    if samples:
+        sources = _cycle_tables(table, facts, samples, points, labelled)
+    else:
+        table = replace(table, roles=table.roles | {"signal": _signal_column(table)})
+        facts["signal"] = table.numbers("signal")
+        sources = _sample_tables(table, facts, labelled)
+    for source in sources:
+        sheet = next(sheet for sheet in table.sheets if sheet.name == source.sheet)
+        rate, rpm = units.stated(sheet.preamble, sheet.decimal)
+        source.sample_rate = source.sample_rate or rate
+        source.rpm = rpm if source.rpm is None else source.rpm
+        source.unit = units.bare(sheet.units.get(table.roles.get("signal", ""), ""))
+        source.time_unit = _unit(table, "time") if _unit(table, "time") in units.SECONDS else ""
+        yield source
+
+
+def _unit(table: Table, column: str) -> str:
+    return units.bare(table.sheets[0].units.get(table.roles.get(column, column), ""))
+
+
+def _start(table: Table, column: str) -> np.ndarray:
+    """The first numbers of a column, enough to tell what it holds."""
+    return pd.to_numeric(table.text(column).head(1000).str.replace(",", "."), errors="coerce").dropna().to_numpy(float)
+
+
+def _checked_roles(table: Table, chosen: Mapping[str, str]) -> Table:
+    """The roles by what the columns hold and by their units, as well as by their headers."""
+    roles = {role: header for role, header in table.roles.items() if role == "signal" or (table.text(role) != "").any()}
+    empty = set(table.roles.values()) - set(roles.values())
+    if "state" in roles and "state" not in chosen and not channels.is_labels(_start(table, "state")):
+        del roles["state"]  # the y of x, y and z
+    table = replace(table, cells=table.cells.drop(columns=list(empty)), roles=roles)
+    for header in table.others:
+        unit = _unit(table, header)
+        if unit in ("rpm", "r/min") and not units.RPM_IN_NAME.search(header) and "rpm" not in chosen:
+            roles.setdefault("rpm", header)
+        elif unit in units.SECONDS and "time" not in chosen and channels.is_clock(_start(table, header)):
+            roles.setdefault("time", header)
+    return table
+
+
+def _facts(table: Table, chosen: Mapping[str, str]) -> pd.DataFrame:
+    """Each row's place in its file, and its value for each role but the signal."""
     facts = table.where.astype({"file": "str", "sheet": "str"})
-    for role in {"rpm", "sample_rate", "tachometer"} & table.roles.keys():
-        facts[role] = table.numbers(role)
+    if "rpm" in table:
+        about = table.header("rpm"), _unit(table, "rpm"), "rpm" in chosen, table.sheets[0].file
+        facts = facts.assign(**channels.shaft_speed(table.numbers("rpm").to_numpy(), *about, table.ledger))
+    if "tachometer" in table:
+        facts["tachometer"] = table.numbers("tachometer")
+    if "sample_rate" in table:
+        facts["sample_rate"] = table.numbers("sample_rate") * units.HERTZ.get(_unit(table, "sample_rate"), 1)
     for role in {"state", "recording", "cycle"} & table.roles.keys():
         facts[role] = table.labels(role).str.rstrip(".。")
     if "time" in table:
         facts["time"] = _seconds(table)
-    if samples:
-        values = np.column_stack([table.numbers(column) for column in samples])
-        own = table.cells[[column for column in table.cells if column not in {*samples, *_used(table)}]]
-        for name, rows in _recordings(facts, ["recording"]):
-            yield _cycle_rows(name, rows, values[table.cells.index.get_indexer(rows.index)], own, points)
-    else:
-        facts["signal"] = table.numbers(_signal_column(table))
-        for name, rows in _recordings(facts, ["recording", "state"]):
-            yield _numbered_cycles(name, rows) if "cycle" in rows else _recording(name, rows)
+    return facts
 
 
-def _used(table: Table) -> list[str]:
-    return [header for role, header in table.roles.items() if role not in ("time", "signal")]
-
-
-def _sample_columns(table: Table) -> list[str]:
+def _sample_columns(table: Table, must_ask: bool) -> list[str]:
     """The headers that differ only in a number, such as x1 … x1024, in that number's order."""
     number = re.compile(r"\d+(?:[.,]\d+)?(?:e[-+]?\d+)?")
     shapes = {header: number.sub("#", fold(header)).lstrip("-") for header in table.others}
     shape, count = (Counter(shapes.values()).most_common(1) or [("", 0)])[0]
-    if count < MIN_POINTS:
+    if channels.are_channels(count, len(table)):
         return []
     headers = [header for header in shapes if shapes[header] == shape]
-    order = np.array([float(re.findall(f"(?:^-)?{number.pattern}", fold(h))[-1].replace(",", ".")) for h in headers])
-    steps = np.diff(np.sort(order))
-    if shape == "#" and np.ptp(steps) > 0.5 * np.median(steps):
-        raise InputError(f"{table.sheets[0]} has no header row. Add one, such as: state, x1, x2, …")
+    if not table.sheets[0].has_header:  # then states at either end would pass for samples
+        whole = channels.is_labels(_start(table, headers[count // 2]))
+        ends = [
+            h
+            for h in (headers[0], headers[-1])
+            if not table.is_numeric(h) or (channels.is_labels(_start(table, h)) and not whole)
+        ]
+        if ends and must_ask:
+            raise missing_role(table.sheets[0], "state", ends)
+        return [header for header in headers if header not in ends]
+    order = [float(re.findall(f"(?:^-)?{number.pattern}", fold(header))[-1].replace(",", ".")) for header in headers]
     return [headers[i] for i in np.argsort(order)]
 
 
 def _without_numbered_header(table: Table, samples: list[str]) -> Table:
     """A header of bare numbers, 0 1 2 …, looks like a first cycle."""
     counting = [table.cells[samples[:MIN_POINTS]].eq(np.arange(k, k + MIN_POINTS).astype(str)) for k in (0, 1)]
-    return table.drop(counting[0].all(axis=1) | counting[1].all(axis=1), "the points' numbers")
+    return table.drop(counting[0].all(axis=1) | counting[1].all(axis=1), tr("the points' numbers"))
 
 
 def _signal_column(table: Table) -> str:
+    if "signal" in table:
+        return table.header("signal")
     numeric = [header for header in table.others if header_key(header) not in COUNTERS and table.is_numeric(header)]
-    return numeric[0] if "signal" not in table and len(numeric) == 1 else table.header("signal")
+    numeric = [header for header in numeric if not channels.is_clock(_start(table, header))] or numeric
+    numeric = channels.named_vibration(numeric) or numeric
+    return numeric[0] if len(numeric) == 1 else table.header("signal")
 
 
 def _seconds(table: Table) -> pd.Series:
-    if not table.is_numeric("time"):
-        dates = table.dates("time")
-        return (dates - dates.min()).dt.total_seconds()
-    header = fold(table.header("time"))
-    return table.numbers("time") * next((unit for name, unit in _TIME_UNITS.items() if re.search(name, header)), 1)
+    cells = table.text("time")
+    if table.is_numeric("time"):
+        scale = [units.SECONDS.get(units.bare(sheet.units.get(cells.name, "")), 1) for sheet in table.sheets]
+        return table.numbers("time") * np.array(scale)[table.origin.sheet]
+    if cells.str.fullmatch(r"\d{1,2}:\d\d:\d\d(?:[.,]\d+)?").all():
+        return cells.map(values.seconds_of_day)
+    dates = table.dates("time")
+    return (dates - dates.min()).dt.total_seconds()
 
 
 def _recordings(facts: pd.DataFrame, by: list[str]) -> Iterator[tuple[str, pd.DataFrame]]:
     """The rows of each recording, in time order. A file's sheets join up when its times or cycle numbers run on."""
-    keys = [key for key in by if key in facts]
-    groups = list(facts.groupby(["file", *keys], sort=False))
+    groups = list(facts.groupby(["file", *(key for key in by if key in facts)], sort=False))
     if "time" in facts:  # then the order of the rows means nothing
-        groups.sort(key=lambda group: (_padded(group[0][0]), group[1].time.min(), [*map(_padded, group[0])]))
+        groups.sort(key=lambda group: (group[1].time.min(), [*map(_padded, group[0])]))
     for (file, *labels), rows in groups:
         clock = next((key for key in ("time", "cycle") if key in rows), None)
         one = rows.sheet.nunique() == 1 or (clock and rows.groupby(clock).sheet.nunique().max() == 1)
@@ -101,6 +150,63 @@ def _recordings(facts: pd.DataFrame, by: list[str]) -> Iterator[tuple[str, pd.Da
 def _padded(name: str) -> str:
     """A key by which run2 sorts before run10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
+def _sample_tables(table: Table, facts: pd.DataFrame, labelled: bool) -> Iterator[Source]:
+    """A sample per row."""
+    for name, rows in _recordings(facts, ["recording", "state"]):
+        rows = _without_stray_speeds(table, rows)
+        for role in sorted({"tachometer", *["signal"] * labelled} & set(rows)):
+            found = rows.index[channels.spikes(rows[role].to_numpy())]
+            _name_spikes(table, found, role if role in table else "rpm")
+            rows.loc[found, role] = np.nan
+        yield _numbered_cycles(name, rows) if "cycle" in rows else _recording(name, _with_times_mended(table, rows))
+
+
+def _name_spikes(table: Table, found: pd.Index, column: str) -> None:
+    problem = tr("is far off the scale of the others, and was not used. Check it.")
+    table.name_cells(table.cells.index.isin(found), column, problem)
+
+
+def _without_stray_speeds(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
+    if "rpm" not in rows or not rows.rpm.max() > 1.2 * rows.rpm.min():
+        return rows
+    strays = table.strays("rpm", rows.rpm.where(rows.rpm != 0).reindex(table.cells.index))
+    return rows.assign(rpm=rows.rpm.mask(strays))
+
+
+def _with_times_mended(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
+    if "time" not in rows:
+        return rows
+    mended = channels.mended_times(rows.time.to_numpy())
+    stray = (mended != rows.time) & rows.time.notna()
+    if stray.any():
+        stray &= ~rows.duplicated(["time", "signal"])
+        problem = tr("is out of line with the times around it. The row was kept in its place.")
+        table.name_cells(stray.reindex(table.cells.index, fill_value=False), "time", problem)
+    return rows.assign(time=rows.time.mask(stray, mended))
+
+
+def _cycle_tables(
+    table: Table, facts: pd.DataFrame, samples: list[str], points: int, labelled: bool
+) -> Iterator[Source]:
+    """A cycle per row, or per column."""
+    numbers = table.number_columns(samples).to_numpy(copy=True)
+    for row, column in zip(*np.unravel_index(channels.spikes(numbers), numbers.shape)) if labelled else ():
+        _name_spikes(table, table.cells.index[[row]], samples[column])
+        numbers[row, column] = np.nan
+    used = [header for role, header in table.roles.items() if role not in ("time", "signal")]
+    own = table.cells.drop(columns=[*samples, *used])
+    for name, rows in _recordings(facts, ["recording"]):
+        cycles = numbers[table.cells.index.get_indexer(rows.index)]
+        if len(cycles) == points != len(samples) and not {"state", "cycle"} & set(rows):
+            yield _source(name, rows, cycles.T, np.full(len(rows), -1))
+            continue
+        order = _cycle_order(rows)
+        rows = _without_stray_speeds(table, rows).iloc[order]
+        known = {role: rows[role].to_numpy() for role in ("state", "rpm") if role in rows}
+        others = own.loc[rows.index].to_dict("list") | ({"cycle": rows.cycle.tolist()} if "cycle" in rows else {})
+        yield _source(name, rows, cycles[order], np.arange(len(rows)), own=others, **known)
 
 
 def _source(name: str, rows: pd.DataFrame, signal: Any, at: np.ndarray, **facts: Any) -> Source:
@@ -115,16 +221,6 @@ def _cycle_order(rows: pd.DataFrame) -> np.ndarray:
     if "cycle" in rows:
         keys += [rows.cycle.map(_padded).rank().to_numpy()]
     return np.lexsort(keys + ([rows.time.to_numpy()] if "time" in rows else []))
-
-
-def _cycle_rows(name: str, rows: pd.DataFrame, values: np.ndarray, own: pd.DataFrame, points: int) -> Source:
-    if len(values) == points != values.shape[1] and not {"state", "cycle"} & set(rows):
-        return _source(name, rows, values.T, np.full(len(rows), -1))  # a cycle per column
-    order = _cycle_order(rows)
-    rows = rows.iloc[order]
-    facts = {role: rows[role].to_numpy() for role in ("state", "rpm") if role in rows}
-    others = own.loc[rows.index].to_dict("list") | ({"cycle": rows.cycle.tolist()} if "cycle" in rows else {})
-    return _source(name, rows, values[order], np.arange(len(rows)), own=others, **facts)
 
 
 def _numbered_cycles(name: str, rows: pd.DataFrame) -> Source:
@@ -144,24 +240,25 @@ def _recording(name: str, rows: pd.DataFrame) -> Source:
     at, rate = np.arange(len(rows)), None
     if "time" in rows and len(rows) > 2:
         rows, at, rate = _on_grid(name, rows)
-    channels = {}
+    series = {}
     for role in {"signal", "tachometer", "rpm"} & set(rows):
-        channels[role] = np.full(at.max() + 1, np.nan)
-        channels[role][at[at >= 0]] = rows[role].to_numpy()[at >= 0]
-    return _source(name, rows, channels.pop("signal"), at, state=_first(rows, "state"), time_rate=rate, **channels)
+        series[role] = np.full(at.max() + 1, np.nan)
+        series[role][at[at >= 0]] = rows[role].to_numpy()[at >= 0]
+    return _source(name, rows, series.pop("signal"), at, state=_first(rows, "state"), time_rate=rate, **series)
 
 
 def _on_grid(name: str, rows: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray, float | None]:
     """The rows by time, their sample numbers (−2 for a repeated row), and the sample rate. Gaps keep their length."""
     if rows.time.isna().any():
-        raise InputError(f"{name}, row {rows.row[rows.time.isna()].iloc[0]} has no time.")
+        raise InputError(tr("{name}, row {row} has no time.").format(name=name, row=rows.row[rows.time.isna()].iloc[0]))
     coarse = rows.time.is_monotonic_increasing and rows.time.duplicated().mean() > 0.3  # rounded times repeat
     rows = rows.sort_values("time", kind="stable")
     repeat = rows.duplicated(["time", "signal"]).to_numpy() & (not coarse)
     steps = np.diff(rows.time.to_numpy()[~repeat])
     if (steps == 0).any() and not rows.index.is_monotonic_increasing:
         row = rows.row[~repeat].iloc[np.argmax(steps == 0) + 1]
-        raise InputError(f"{name}, row {row} repeats an earlier time. Put each recording in a file of its own.")
+        problem = tr("{name}, row {row} repeats an earlier time. Put each recording in a file of its own.")
+        raise InputError(problem.format(name=name, row=row))
     if not steps.any():
         return rows, np.arange(len(rows)), None
     gap = steps > 1.5 * np.quantile(steps[steps > 0], 0.9)
@@ -169,7 +266,8 @@ def _on_grid(name: str, rows: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray, f
     advance = np.where(gap, np.rint(steps / step), 1)
     if advance.sum() > 10 * len(rows):
         row = rows.row[~repeat].iloc[advance.argmax() + 1]
-        raise InputError(f"{name}, row {row} follows a pause of {steps.max():g} s. Start a new file at each pause.")
+        problem = tr("{name}, row {row} follows a pause of {seconds:g} s. Start a new file at each pause.")
+        raise InputError(problem.format(name=name, row=row, seconds=steps.max()))
     at = np.full(len(rows), -2)
     at[~repeat] = np.r_[0, advance.cumsum()]
     return rows, at, float(f"{1 / step:.5g}")
