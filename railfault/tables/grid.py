@@ -84,8 +84,11 @@ def frame(columns: Iterable[pa.Array | pa.ChunkedArray], headers: Iterable[Any])
 
 def stacked(columns: Iterable[pd.Series]) -> pa.ChunkedArray:
     """Columns of text end to end, so that one call converts them all."""
-    arrays = [column.astype("str").array if column.dtype == object else column.array for column in columns]
-    chunks = [chunk for array in arrays for chunk in array.__arrow_array__().chunks]  # type: ignore[attr-defined]
+    chunks = []
+    for column in columns:
+        cells: Any = column.array
+        is_arrow = isinstance(cells, pd.arrays.ArrowStringArray)
+        chunks += cells.__arrow_array__().chunks if is_arrow else [pa.array(column.astype(object), pa.large_string())]
     return pa.chunked_array(chunks, pa.large_string())
 
 

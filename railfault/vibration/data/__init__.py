@@ -19,7 +19,8 @@ def own(data: Mapping[str, Any], ledger: Ledger) -> Bunch:
     """The known cycles. Under `new` are the cycles to judge, if `data.new` names any."""
     options = {key: data[key] for key in _READ_KEYS}
     known = read(data["path"], data["columns"], ledger=ledger, **options)
-    new = read(data["new"], data["columns"], labelled=False, ledger=ledger, **options) if data["new"] else None
+    options |= {"labelled": False, "like": known}
+    new = read(data["new"], data["columns"], ledger=ledger, **options) if data["new"] else None
     return Bunch(**known, new=new, source="own")
 
 

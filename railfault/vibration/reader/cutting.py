@@ -91,7 +91,8 @@ class Account:
         """There are `count` cycles. In a recording they lie between `edges`, and samples outside those are lost."""
         if self.at is None:
             self.ledger.found(self.source.file, BY_CYCLE, max(count, 1))
-            if edges is not None and count and (lost := len(self.source.signal) - round(edges[-1] - edges[0])) > 0:
+            lost = 0 if edges is None else len(self.source.signal) - round(edges[-1] - edges[0])
+            if count and lost > 0.1 * len(self.source.signal):
                 note = tr("{name}: {count:,} samples at its ends make no whole cycle.")
                 self.ledger.note(note.format(name=self.source.name, count=lost))
         elif edges is not None:
