@@ -22,7 +22,7 @@ def decode(raw: bytes, is_known: Callable[[str], bool] = lambda word: False) -> 
 
     A few words can be text in two encodings. The reading with a cell that `is_known`, such as a usual header, wins.
     """
-    wide = b"\0" in raw[:1000] or raw.startswith((b"\xff\xfe", b"\xfe\xff"))
+    wide = raw[:1000].rstrip(b"\0").count(0) > len(raw[:1000]) / 20 or raw.startswith((b"\xff\xfe", b"\xfe\xff"))
     if not wide:
         with suppress(UnicodeError):
             return raw.decode("utf-8-sig")

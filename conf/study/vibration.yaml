@@ -3,7 +3,7 @@ study: vibration
 
 data:
   new: null                 # recordings or cycles to diagnose: a file, folder or glob
-  columns:                  # headers or variable names where they are not recognised; for channels, 1, 2, ...
+  columns:                  # where not recognised: a header or variable name, a part of one, or a column's number
     signal: null
     tachometer: null        # a pulse train
     rpm: null
@@ -13,9 +13,9 @@ data:
     recording: null         # where one table holds several
     cycle: null             # the working cycle's number
   sample_rate: null         # Hz, for files that do not state it
-  rpm: null                 # engine speed, likewise
+  rpm: null                 # shaft speed, likewise; with no speed, recordings are cut into fixed windows
   pulses_per_rev: 1         # of the tachometer
-  points: 1024              # per 720° cycle that is read from a file; a multiple of 2^model.levels
+  points: 1024              # per 720° cycle, or samples per fixed window; a multiple of 2^model.levels
   normal: null              # the normal state's name where it is not recognised; all takes every cycle as normal
   simulate:
     normal: 240             # cycles; half of them train

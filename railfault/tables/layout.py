@@ -81,6 +81,7 @@ def recording_layout(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[st
     if nearest and not (named and named[-1] >= nearest[0] - 1):
         named = nearest
     top = (named or [row for row in range(start) if is_full[row] and is_units[row]][-1:] or [-1])[-1]
+    is_setting &= ~head.take(slice(start), [0]).matches(r"[^:：=]*\d[.,]\d.*")[:, 0]
     while start > top + 1 and not is_setting[start - 1] and is_value[start - 1, measured].any():
         start -= 1  # a row with a slip in it is data all the same
     if top < 0:
@@ -90,7 +91,7 @@ def recording_layout(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[st
 
 
 def _kinds(grid: Grid) -> np.ndarray:
-    found = [grid.matches(r"|-+|n/?a|null"), grid.matches(values.NUMBER), grid.matches(values.STAMP)]
+    found = [grid.matches(r"|-+|n/?a|null|#[a-z/0]+[!?]?"), grid.matches(values.NUMBER), grid.matches(values.STAMP)]
     return np.select(found, [_BLANK, _NUMBER, _STAMP], _WORDS)
 
 

@@ -151,7 +151,7 @@ def _cut(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[str, str], rec
     names = np.array(layout.names or [""] * len(used), object)[used].tolist()
     skipped = [
         (grid.rows[: layout.top], N_("above the header")),
-        (grid.rows[layout.below : layout.start], N_("units")),
+        (grid.rows[layout.below : layout.start], N_("not a sample") if recording else N_("units")),
     ]
     is_record = body.filled.any(axis=1)
     for rows, reason in non_records(body, names, preamble, recording):

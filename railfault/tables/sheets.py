@@ -85,7 +85,7 @@ def read_sheets(path: Path, file: str, is_header: Callable[[str], bool] = lambda
 
 
 def _text_sheets(text: str, file: str) -> list[Sheet]:
-    if "\0" in text[:1000].rstrip("\0"):
+    if text[:1000].rstrip("\0").count("\0") > 10:
         raise UnicodeError
     if re.match(r"(?i)\s*<(?:\?xml|!doctype|!--|html|head|meta|style|body|div|table)", text):
         tables = html_tables(text, file)

@@ -25,7 +25,7 @@ TIME = (
     r"\s*(?:左右|许|z|utc|[-+]\d\d:?\d\d)?$"
 )
 # What a cell looks like, for telling data from headers: a number, or a date or time
-NUMBER = r"[-+−]?(?:\d[\d.,]*|[.,]\d+)(?:e[-+]?\d+)?|[-+]?(?:nan|inf)"
+NUMBER = r"[-+−－]?[.,]?[0-9０-９][0-9０-９.,．]*(?:e[-+]?\d+)?|[-+]?(?:nan|inf)"
 STAMP = r"\d{1,4}[-/:年]\d{1,2}(?:[-/:.,月日\d\sT+z]|[ap]m)*|\d{1,2}[- ]?[a-z]{3}[- ]?\d{2,4}"
 _UNIT = re.compile(r"[(\[【]\s*([^()\[\]【】]*?)\s*[)\]】]\s*$|[\s_/,]((?:[a-zμ]+/)?[a-zμ]+[23]?)\s*$")
 EITHER_MARK = N_('could be a decimal or thousands. Give the decimal mark: "data.decimal=," or data.decimal=.')

@@ -63,6 +63,7 @@ STATES_ITS_RATE = {
     "PicoScope": ("Time,Channel A\n(us),(mV)\n\n" + lines(TIME * 1e6, SIGNAL), None),
     "Siglent": ("Record Length,Analog:384\nSource,CH1\nSecond,Value\n" + lines(TIME, SIGNAL), None),
     "nanoseconds": ("t_ns,ch1\n" + lines(TIME * 1e9, SIGNAL), None),
+    "full-width digits": ("time,acc\n" + lines(TIME, SIGNAL).replace("0", "０", 3), None),
     "a clock": ("time,ch1\n" + lines([f"10:00:{t:09.6f}" for t in TIME], SIGNAL), None),
     "a rate over bare samples": ("采样频率：0.48 kHz\n" + lines(SIGNAL), None),
     "settings on one line": ("# fs=480 gain=2\n# sample value\n" + lines(COUNT, SIGNAL, sep=" "), None),

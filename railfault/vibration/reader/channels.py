@@ -49,7 +49,7 @@ def shaft_speed(
     if unit in NOT_RPM:
         problem = tr("{file}: {name} is in {unit}, so it is not the speed of the shaft.").format(unit=unit, **about)
         if chosen:
-            raise InputError(f"{problem} {tr('Give that with data.rpm, in r/min.')}")
+            raise InputError(problem + " " + tr("Give that with data.rpm, in r/min."))
         ledger.note(problem)
     elif len(known) > MIN_POINTS and unit not in RPM and _is_pulses(known):
         if chosen or known.max() > _MOST_VOLTS or known.min() < -0.3 * known.max():

@@ -56,7 +56,7 @@ def settle(source: Source, sample_rate: float | None, rpm: float | None, ledger:
     timed = source.time_rate if source.time_unit or (source.time_rate or 0) > _SLOWEST else None
     typed_fits = sample_rate and (not source.time_unit or not timed or _agree(timed, sample_rate))
     source.sample_rate = _known(source.sample_rate, sample_rate if typed_fits else timed)
-    if timed and not _agree(timed, source.sample_rate, 0.05) and abs(np.log10(timed / source.sample_rate) % 1) > 0.01:
+    if timed and not any(_agree(timed * unit, source.sample_rate, 0.05) for unit in (1, 1e3, 1e6)):
         problem = tr("{name}: its times imply {implied:g} Hz, but {used:g} Hz was used. Check the sample rate.")
         ledger.warn(problem.format(name=source.name, implied=timed, used=source.sample_rate))
     for setting, typed, used in (("data.sample_rate", sample_rate, source.sample_rate), ("data.rpm", rpm, source.rpm)):
@@ -174,7 +174,8 @@ def _from_recording(source: Source, account: Account, cutting: Cutting, pulses: 
     start = edges[0] / rate if rate else 0
     table = describe(source.name, seconds, source.state, False, start, rate or np.diff(edges) / seconds)
     if cutting.without_speed:
-        table = table.assign(rpm=np.nan, source_rate=cutting.lowest_rate or np.nan)
+        common = cutting.lowest_rate or np.nan
+        table = table.assign(rpm=np.nan, source_rate=rate if rate and rate < 0.995 * common else common)
     return cycles, table, {tr("a tachometer pulse is missing or extra"): _uneven(np.diff(marks), 2 * pulses)}
 
 
