@@ -73,7 +73,7 @@ def _notebook(results: Path, notebook: Path) -> str:
 
 
 def _with_downloads(results: Path, run: Result, content: str) -> str:
-    """A link to its CSV file after each table's caption. Equal captions are taken in their order."""
+    """A link to its CSV file after each table's caption. The tables with none are listed at the end."""
     waiting = {path: caption for path, caption in run.metrics["captions"].items() if path.endswith(".csv")}
 
     def linked(caption: re.Match[str]) -> str:
@@ -83,11 +83,14 @@ def _with_downloads(results: Path, run: Result, content: str) -> str:
             return caption[0]
         return caption[0] + " " + _link("CSV", run.folder / path, ' class="download"')
 
-    return re.sub(r"<em>.*?</em>", linked, content)
+    content = re.sub(r"<em>.*?</em>", linked, content)
+    tables = [path.relative_to(results) for path in sorted((results / run.folder).glob("tables/*.csv"))]
+    unshown = [_link(path.name, path) for path in tables if f'href="{quote(path.as_posix())}"' not in content]
+    return content + (_link_line("Further tables:", unshown) if unshown else "")
 
 
-def _top_line(label: str, links: list[str]) -> str:
-    return f'<p class="top">{escape(label)} {" · ".join(links)}</p>'
+def _link_line(label: str, links: list[str]) -> str:
+    return f'<p class="links">{escape(label)} {" · ".join(links)}</p>'
 
 
 def _chapter(results: Path, study: Study, run: Result, number: int) -> Page:
@@ -95,7 +98,7 @@ def _chapter(results: Path, study: Study, run: Result, number: int) -> Page:
         f"<strong>{escape(other.data)}</strong>" if other is run else _link(other.data, _file(other.notebook))
         for other in study.runs
     ]
-    top = _top_line("This chapter on the data:", [*sets, _link("as a notebook", run.notebook)])
+    top = _link_line("This chapter on the data:", [*sets, _link("as a notebook", run.notebook)])
     content = top + _with_downloads(results, run, _notebook(results, run.notebook))
     if run in study.simulated:
         return Page(_file(run.notebook), "Chapters", f"{number}. {study.question}", content, study.name)
@@ -105,7 +108,7 @@ def _chapter(results: Path, study: Study, run: Result, number: int) -> Page:
 def _experiment(results: Path, experiment: Experiment) -> Page:
     tables = sorted((results / experiment.notebook).parent.glob("**/*.csv" if experiment.name == "speed" else "*.csv"))
     files = [_link("notebook", experiment.notebook), *(_link(path.name, path.relative_to(results)) for path in tables)]
-    content = _top_line(f"The files of experiment={experiment.name}:", files) + _notebook(results, experiment.notebook)
+    content = _link_line(f"The files of experiment={experiment.name}:", files) + _notebook(results, experiment.notebook)
     return Page(_file(experiment.notebook), "Experiments", experiment.name, content)
 
 

@@ -12,7 +12,7 @@ from railfault.report.page_tables import plain
 
 def _sections(content: str) -> Iterator[tuple[str, str, list[str]]]:
     """Each section's anchor, heading and lines of text."""
-    content = re.sub(r'<style\b.*?</style>|<p class="top">.*?</p>|<img [^>]*>', "", content, flags=re.S)
+    content = re.sub(r'<style\b.*?</style>|<p class="links">.*?</p>|<img [^>]*>', "", content, flags=re.S)
     content = re.sub(r"</(?:t[hd]|dt)>\s*", " ", content)
     content = re.sub(r"</(?:p|dd|h\d|summary)>", "\\g<0>\n", content)
     pieces = ["", "", "", *HEADING.split(content)]  # the text above the first heading has no level, anchor or heading

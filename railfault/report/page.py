@@ -25,6 +25,7 @@ def _mathml(latex: str, display: str) -> str:
 
     mathml = convert(latex, display=display)
     mathml = re.sub(r"(?<![bp]>)<mi>(tanh|ln|log|exp)</mi>", r'<mo lspace="0.17em" rspace="0.17em">\1</mo>', mathml)
+    mathml = mathml.replace("<mo>&#x02016;", '<mo stretchy="false" lspace="0" rspace="0">&#x02016;')  # a norm's bars
     return re.sub(' xmlns="[^"]*"', "", mathml)
 
 
