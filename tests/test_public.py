@@ -109,3 +109,10 @@ def test_fetch_fills_a_folder_that_is_then_looked_in_first_and_checked(server, t
     path.write_bytes(b"edited")
     with pytest.raises(InputError, match="not the published file"):
         public.fetch("toy")
+
+
+def test_fetch_stores_an_encoder_in_a_folder_of_its_name(server, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("railfault.text.recommended.encoder.fetch_encoder", lambda name, folder: folder)
+    assert main(["fetch", str(tmp_path), "--encoder", "owner/small"]) == 0
+    assert f"model.recommended.encoder={tmp_path / 'small'}" in capsys.readouterr().out
+    assert server.asked == []

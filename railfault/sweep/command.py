@@ -37,6 +37,7 @@ Settings, in Hydra's grammar:
 Other commands:
   railfault example STUDY [FOLDER]           write a small file to fill in
   railfault fetch FOLDER [SET ...]           fill a folder with the public data, for RAILFAULT_DATA
+  railfault fetch FOLDER --encoder [NAME]    store a sentence encoder there, for the text study
   railfault book [RESULTS]                   build results/index.html from the executed notebooks
   railfault assign --help                    make the students' copies of the assignments
   railfault grade --help                     grade a folder of submissions

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import shutil
 from argparse import ArgumentParser
 from pathlib import Path
@@ -41,7 +42,8 @@ def example(arguments: list[str]) -> None:
     given = parser.parse_args(arguments)
     overrides = write_example(given.study, given.folder)
     print("Written. Put your own rows in place of the simulated ones, then run:")
-    print(os.environ.get("RAILFAULT_COMMAND", "railfault"), *(f'"{text}"' if " " in text else text for text in overrides))
+    words = (text if re.fullmatch(r"[\w.=/\\:-]+", text) else f'"{text}"' for text in overrides)
+    print(os.environ.get("RAILFAULT_COMMAND", "railfault"), *words)
 
 
 def fetch(arguments: list[str]) -> None:
@@ -49,8 +51,15 @@ def fetch(arguments: list[str]) -> None:
 
     parser = ArgumentParser("railfault fetch", description="Fill a folder with public data, to use as RAILFAULT_DATA.")
     parser.add_argument("folder", type=Path)
-    parser.add_argument("sets", nargs="*", default=list(dict.fromkeys(row["dataset"] for row in public.sources())))
+    parser.add_argument("sets", nargs="*", help="by default all of them, unless --encoder is given")
+    parser.add_argument(
+        "--encoder", nargs="*", metavar="NAME", help="a sentence encoder; by default the multilingual one"
+    )
     given = parser.parse_args(arguments)
+    if given.encoder is not None:
+        _fetch_encoders(given.encoder, given.folder)
+    elif not given.sets:
+        given.sets = dict.fromkeys(row["dataset"] for row in public.sources())
     for name in given.sets:
         paths = public.fetch(name, folder=given.folder)
         (given.folder / name).mkdir(parents=True, exist_ok=True)
@@ -58,6 +67,14 @@ def fetch(arguments: list[str]) -> None:
             if not (given.folder / name / path.name).exists():
                 shutil.copyfile(path, given.folder / name / path.name)
         print(f"{given.folder / name}: {len(paths)} file(s)")
+
+
+def _fetch_encoders(names: list[str], folder: Path) -> None:
+    from railfault.text.recommended import encoder
+
+    for name in names or [encoder.MULTILINGUAL]:
+        stored = encoder.fetch_encoder(name, folder / name.rpartition("/")[2])
+        print(f'To use it: "model.recommended.encoder={stored}"')
 
 
 def book(arguments: list[str]) -> None:

@@ -53,8 +53,8 @@ def test_a_tilde_puts_a_key_back_to_the_studys_default(printed):
     write(
         "mine.yaml", "data: ttc_subway\nmodel.extra.ridge._target_: sklearn.linear_model.Ridge\nsweep: {seed: [1, 2]}"
     )
-    (config,) = printed("experiment=mine.yaml ~seed ~model.extra.ridge ~evaluation.refit_every")
-    assert (config["seed"], config["model"]["extra"], config["evaluation"]["refit_every"]) == (0, {}, 1)
+    (config,) = printed("experiment=mine.yaml ~seed ~model.extra.ridge ~evaluation.lead")
+    assert (config["seed"], config["model"]["extra"], config["evaluation"]["lead"]) == (0, {}, None)
     assert config["data"]["name"] == "ttc_subway"
     assert printed("study=forecast seed=4 ~seed -p seed") == [0]
     assert printed("study=forecast ~seed seed=4 -p seed") == [4]
