@@ -27,6 +27,7 @@ from railfault.vibration.recommended.panel import (
 from railfault.vibration.recommended.points import MIN_NORMAL, has_spike, is_isolated, is_outlying, operating_points
 
 VIEWS = ("spectrum", "impulses", "timing", "waveform")
+FAR = 3  # standard deviations above the threshold, which drift alone does not reach
 MAX_TRAINING = 3000  # cycles of each class; more are sampled
 
 
@@ -154,9 +155,10 @@ class CycleMonitor(ClassifierMixin, BaseEstimator):
         return Panel(features, abnormal, self.views, self.speed_tolerance, self.false_alarm, self.random_state)
 
     def _fit_shared(self, features: Features, abnormal: np.ndarray, point: np.ndarray) -> None:
-        """Where faults are known at several operating points, one discriminant also learns from all of them."""
+        """One discriminant learns from the normal cycles and the faults of all operating points."""
         self._shared: Discriminant | None = None
-        if (np.bincount(point[abnormal]) >= MIN_FAULTS).sum() < 2:
+        self._points_with_faults = (np.bincount(point[abnormal]) >= MIN_FAULTS).sum()
+        if not self._points_with_faults:
             return
 
         def fitted(wanted: np.ndarray) -> Discriminant | None:
@@ -175,14 +177,17 @@ class CycleMonitor(ClassifierMixin, BaseEstimator):
         self._shared_threshold = alarm_threshold(held_out[~abnormal], self.false_alarm / 2, fold[~abnormal])
 
     def _with_shared(self, excess: np.ndarray, features: Features) -> np.ndarray:
-        """Either the panel or the shared discriminant raises an alarm, but the discriminant alone ranks the alarms.
+        """At a new load the panel finds every cycle strange, and how strange says nothing about the known faults.
 
-        At a new load the panel finds every cycle strange, and how strange says nothing about the known faults.
+        So the shared discriminant ranks the cycles that are far above the threshold. If it has seen faults at several
+        operating points it is trusted further: it ranks all the alarms, and can raise one itself.
         """
         if not self._shared:
             return excess
         shared = (self._shared.evidence(features.of_views(self.views)) - self._shared_threshold) / self._shared_spread
         positive = np.where(shared > 0, 1 + shared, 1 / (1 + np.abs(shared)))  # in the same order as `shared`
+        if self._points_with_faults == 1:
+            return np.where(excess > FAR, FAR + positive, excess)
         return np.where((excess > 0) | (shared > 0), positive, (excess + shared) / 2)
 
     def _batches(self, cycles: ArrayLike) -> Iterator[tuple[Features, np.ndarray]]:

@@ -10,9 +10,10 @@ from railfault import InputError
 from railfault.comparison import Comparison
 from railfault.language import tr
 from railfault.tables import Ledger
+from railfault.vibration.recommended.monitor import FAR
 from railfault.vibration.recommended.points import MIN_NORMAL
 from railfault.vibration.worklist.alarms import NEW_RATE, NEW_SPEED, NO_SPEED, SPIKE, alarm_list
-from railfault.vibration.worklist.verdicts import ABNORMAL, CANNOT_JUDGE, FAR, verdicts
+from railfault.vibration.worklist.verdicts import ABNORMAL, CANNOT_JUDGE, verdicts
 from railfault.worklist import Exhibit, Worklist
 
 MOST_NAMED = 4

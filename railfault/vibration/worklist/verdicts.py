@@ -5,13 +5,13 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from railfault.language import N_
+from railfault.vibration.recommended.monitor import FAR
 from railfault.vibration.worklist.alarms import BAND, SPIKE
 
 ABNORMAL = N_("abnormal")
 CANNOT_JUDGE = N_("cannot judge")
 NORMAL = N_("normal")
 DRIFT = 0.05  # share of alarms that a normal recording may gain by being made on another day
-FAR = 3  # standard deviations above the threshold
 
 
 def verdicts(alarms: pd.DataFrame, false_alarm: float, far: float = FAR) -> pd.DataFrame:
