@@ -154,6 +154,6 @@ def prepare_sphere(name: str, scale: int, folder: Path) -> Callable[[], Any]:
 
 GROWTH = [
     Growth("PsoSvc: fit (on at most 1,000 rows) and predict", prepare_swarm),
-    Growth("MarginSphere: fit and score", partial(prepare_sphere, "MarginSphere")),
+    Growth("MarginSphere: fit and score", partial(prepare_sphere, "MarginSphere"), (1, 10)),
     Growth("Svdd: fit and score", partial(prepare_sphere, "Svdd")),
 ]

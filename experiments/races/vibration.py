@@ -88,9 +88,21 @@ def _read(form: str, scale: int, folder: Path) -> Callable[[], Any]:
 
 def _model(name: str, scale: int, folder: Path) -> Callable[[], Any]:
     from railfault import vibration
+    from railfault.tables import Ledger
+    from railfault.vibration.worklist.alarms import alarm_list
+    from railfault.vibration.worklist.verdicts import verdicts
 
-    data, model = _engine(scale), getattr(vibration, name)()
-    return lambda: vibration.alarm_list(model.fit(data.cycles, data.y), data.cycles[data.y == 0], data)
+    data = _engine(scale)
+    model = getattr(vibration, name)()
+    rows = np.arange(len(data.y))
+    return lambda: verdicts(alarm_list(model, data, rows, data, rows, Ledger()), 0.01)
+
+
+def _loads(scale: int, folder: Path) -> Callable[[], Any]:
+    from railfault.vibration import recommended_model, simulate
+
+    data = simulate(normal=40 * scale, per_fault=3 * scale, load=[0.2, 0.6, 1])
+    return partial(recommended_model().fit, data.cycles, data.y)
 
 
 def _round_trip(scale: int, folder: Path) -> Callable[[], Any]:
@@ -101,19 +113,21 @@ def _round_trip(scale: int, folder: Path) -> Callable[[], Any]:
 
 
 def _tune(scale: int, folder: Path) -> Callable[[], Any]:
-    from railfault.vibration import MarginSphere, Tuned, band_energies
+    from railfault.vibration import MarginSphere, band_energies
+    from railfault.vibration.paper.tuning import Tuned
 
     data = _engine(scale)
     return partial(Tuned(MarginSphere()).fit, band_energies(data.cycles), data.y)
 
 
 GROWTH = [
-    Growth("vibration: simulate", _simulate),
-    Growth("vibration: read a WAV recording", partial(_read, "sound")),
+    Growth("vibration: simulate", _simulate, (1, 10)),
+    Growth("vibration: read a WAV recording", partial(_read, "sound"), (1, 10)),
     Growth("vibration: read a sample per row", partial(_read, "samples"), (1, 10)),
     Growth("vibration: read a cycle per row", partial(_read, "cycles"), (1, 10)),
     Growth("vibration: denoise and reconstruct", _round_trip, (1, 10)),
-    Growth("vibration: paper model, fit and list", partial(_model, "paper_model")),
-    Growth("vibration: recommended model, fit and list", partial(_model, "recommended_model"), (1, 10, 30)),
+    Growth("vibration: paper model, fit and list", partial(_model, "paper_model"), (1, 10)),
+    Growth("vibration: recommended model, fit and list", partial(_model, "recommended_model"), (1, 10)),
+    Growth("vibration: recommended model at three loads", _loads, (1, 10)),
     Growth("vibration: stepwise tuning", _tune, (1, 10)),
 ]
