@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from railfault.report import provenance
 from railfault.report.folder import local_folder, manifest, recover, replace_folder
 from railfault.sweep.freshness import STAMP, input_hash, is_fresh, is_shared, notebook_file
 from railfault.sweep.plan import Job
+from railfault.temporary import temporary_folder
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,10 @@ class Outcome:
 @contextmanager
 def scratch_for(folder: Path, results: Path) -> Iterator[Path]:
     """An empty working folder, and the lock that keeps other commands off `folder` meanwhile."""
-    scratch = local_folder(results) / ".work" / settings.digest(folder.relative_to(results).as_posix())[:12]
-    with FileLock(scratch.with_suffix(".lock")):
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir()
-        try:
-            yield scratch
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+    work = local_folder(results) / ".work"
+    lock = work / f"{settings.digest(folder.relative_to(results).as_posix())[:12]}.lock"
+    with FileLock(lock), temporary_folder(work) as scratch:
+        yield scratch
 
 
 def run_job(job: Job, options: Options) -> Outcome:
