@@ -109,7 +109,7 @@ def _parse(text: str, separator: str, width: int, file: str) -> tuple[pa.Array, 
     widest = max([width, *map(len, ragged.values())])
     refuse_large(widest * len(rows), file)
     blank = pa.repeat(pa.scalar("", pa.large_string()), len(table) * (widest > width))
-    chunks = []
+    chunks: list[pa.Array] = []
     for i in range(widest):
         chunks += table.column(i).chunks if i < width else [blank]
         if ragged:  # titles and notes, and rows whose empty cells at the end were not written

@@ -84,7 +84,7 @@ def frame(columns: Iterable[pa.Array | pa.ChunkedArray], headers: Iterable[Any])
 
 def stacked(columns: Iterable[pd.Series]) -> pa.ChunkedArray:
     """Columns of text end to end, so that one call converts them all."""
-    chunks = []
+    chunks: list[pa.Array] = []
     for column in columns:
         cells: Any = column.array
         is_arrow = isinstance(cells, pd.arrays.ArrowStringArray)

@@ -66,9 +66,9 @@ def recording_layout(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[st
     start = runs[0]
     if start + 1 < len(head) and _counts(head.row(start), 3) and (kinds[start] != kinds[start + 1]).any():
         start += 1  # 0, 1, 2, …, label
-    is_units = head.take(slice(start), measured).matches(_UNIT).all(axis=1)
+    is_units = np.asarray(head.take(slice(start), measured).matches(_UNIT).all(axis=1))
     needed = measured & (np.arange(len(measured)) > 0) if measured.sum() > 2 else measured  # a corner may be empty
-    is_full = head.filled[:start, needed].all(axis=1)
+    is_full = np.asarray(head.filled[:start, needed].all(axis=1))
     # A setting is a name and its values, such as "Delta_X, 0.0005, 0.0005". Channels may be headed 1, 2, 3.
     is_setting = (kinds[:start, 0] == _WORDS) & is_value[:start, 1:].any(axis=1) & ~is_units
     is_setting |= head.take(slice(start), [0]).matches(r".+[:：=]\s*[-+.\d].*")[:, 0]
@@ -164,7 +164,7 @@ def _is_two_high(sheet: Sheet, kinds: np.ndarray, top: int) -> bool:
     # Saved as CSV, the merged cells are gone, and each row has names where the other has gaps.
     upper, lower = rows.filled[:, rows.filled.any(axis=0)]
     interlock = upper.sum() > 1 and upper[0] and not lower[0] and not upper.all()
-    return interlock and rows.matches("[^:：]{0,29}").all() and _NUMBER not in kinds[top + 1]
+    return bool(interlock and rows.matches("[^:：]{0,29}").all() and _NUMBER not in kinds[top + 1])
 
 
 def _stacked(upper: list[str], lower: list[str]) -> list[str]:

@@ -57,8 +57,8 @@ def _among(cells: pa.Array, texts: list[str]) -> np.ndarray:
 
 def _header_again(body: Grid, first: pa.Array, names: list[str]) -> np.ndarray:
     again = _among(first, list(filter(None, names[:3]))[:1])
-    for row in np.flatnonzero(again):
-        again[row] = np.mean(np.array(body.row(row)) == names) > 0.5
+    for row in np.flatnonzero(again).tolist():
+        again[row] = sum(cell == name for cell, name in zip(body.row(row), names)) > len(names) / 2
     return again
 
 
@@ -66,7 +66,7 @@ def _totals(body: Grid) -> np.ndarray:
     """Rows that sum others up. A word such as "total" may also be a record's value, so the rest of the row decides."""
     edge = np.unique(np.r_[: min(3, len(body.columns)), len(body.columns) - 1])
     labelled = body.take(columns=edge).matches(_TOTAL)
-    totals = labelled.any(axis=1)
+    totals = np.asarray(labelled.any(axis=1))
     if totals.any() and not totals.all():
         totals[totals] = _confirmed(body.take(totals), edge[labelled[totals].argmax(axis=1)], body.take(~totals))
     else:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import compress, groupby
 from pathlib import Path
 from typing import Any
 
@@ -110,8 +110,8 @@ def _read(
         ledger.found(part.sheet.file, part.sheet.name, len(part.body) + sum(len(rows) for rows, _ in part.skipped))
         for rows, reason in part.skipped:
             ledger.leave_out(part.sheet.file, part.sheet.name, rows, tr(reason))
-        if reason := _why_left_out(part, main, parts, needed, ledger):
-            ledger.leave_out(part.sheet.file, part.sheet.name, part.body.rows, reason)
+        if why := _why_left_out(part, main, parts, needed, ledger):
+            ledger.leave_out(part.sheet.file, part.sheet.name, part.body.rows, why)
         else:
             _check(part, needed, chosen)
             kept.append(part)
@@ -141,14 +141,14 @@ def _cut(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[str, str], rec
     layout = (recording_layout if recording else table_layout)(sheet, roles, chosen)
     body = grid.take(slice(layout.start, None))
     preamble = grid.take(np.r_[: layout.top, layout.below : layout.start]).lists()
-    used = body.filled.any(axis=0)
+    used = np.asarray(body.filled.any(axis=0))
     if recording:
         used, beside = _settings_beside(body, layout, used)
         preamble += beside
     elif layout.names:
         used |= np.array(layout.names) != ""
     body = body.take(columns=used)
-    names = np.array(layout.names or [""] * len(used), object)[used].tolist()
+    names = list(compress(layout.names or [""] * len(used), used))
     skipped = [
         (grid.rows[: layout.top], N_("above the header")),
         (grid.rows[layout.below : layout.start], N_("not a sample") if recording else N_("units")),
@@ -162,7 +162,7 @@ def _cut(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[str, str], rec
     by_number = {str(number): header for number, header in zip(body.columns, headers)}
     chosen = {role: name if name in headers else by_number.get(name, name) for role, name in chosen.items()}
     matches = {role: [headers[i] for i in found] for role, found in match_roles(headers, roles, chosen).items()}
-    units = dict(zip(headers, np.array(layout.units, object)[used])) if layout.units else {}
+    units = dict(zip(headers, compress(layout.units, used)))
     sheet = replace(sheet, has_header=layout.names is not None, preamble=preamble, units=units)
     sheet.grid = grid.take(slice(layout.top, layout.below))  # all that is needed of it now
     return _Part(sheet, headers, body, matches, skipped)

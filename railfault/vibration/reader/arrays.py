@@ -64,7 +64,7 @@ def _roles(variables: Variables, chosen: Mapping[str, str], file: str, ledger: L
         if role == "rpm":
             found[role] = found[role] or [x for x in fit if "rpm" in words(x).split() and variables[x].size == 1]
         free = [name for name in free if name not in found[role]]
-    signal = _one_signal(found.pop("signal", None) or _guessed_signals(variables, free), variables, file, ledger)
+    signal = _one_signal(found.pop("signal", []) or _guessed_signals(variables, free), variables, file, ledger)
     names = {"signal": signal}
     for role, candidates in found.items():
         candidates = [name for name in candidates if role in chosen or _goes_with(signal, name, role)]
