@@ -26,6 +26,7 @@ def find_files(paths: Paths, suffixes: Collection[str] | None = None) -> list[Pa
     if not isinstance(paths, str | os.PathLike):
         return list(dict.fromkeys(file for path in paths for file in find_files(path, suffixes)))
     path = Path(os.path.expanduser(paths))  # noqa: PTH111  Path.expanduser refuses a name such as ~old.csv
+    path = _on_disk(path)
     if path.is_file():
         return [path]
     if path.is_dir():
@@ -59,6 +60,15 @@ def readable(name: str | os.PathLike[str]) -> str:
         except UnicodeError:
             parts.append(part.decode("utf-8", "backslashreplace"))
     return "/".join(parts)
+
+
+def _on_disk(path: Path) -> Path:
+    """The path that `readable` shows as this one."""
+    if str(path).isascii() or path.exists() or path == path.parent:
+        return path
+    parent = _on_disk(path.parent)
+    entries = parent.iterdir() if parent.is_dir() else ()
+    return next((entry for entry in entries if readable(entry.name) == path.name), parent / path.name)
 
 
 def short_names(files: list[Path]) -> list[str]:

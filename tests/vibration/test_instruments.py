@@ -253,6 +253,7 @@ def test_a_name_in_gbk_gives_the_state(tmp_path):
     for state in ("正常", "内圈故障"):
         np.save(tmp_path / os.fsdecode(f"{state}.npy".encode("gbk")), CYCLES)
     assert read(tmp_path)[0].table.groupby("state").abnormal.all().to_dict() == {"正常": False, "内圈故障": True}
+    same(read(tmp_path / "内圈故障.npy")[0])
 
 
 def mistyped(folder, row, column, value):
