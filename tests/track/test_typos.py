@@ -115,6 +115,21 @@ def test_a_clean_file_raises_no_warning(tmp_path, seed, log):
     assert not warnings and "flag" not in inspections
 
 
+@pytest.mark.parametrize("order", [["mileage", "date"], ["date"]])
+def test_segments_with_dates_of_their_own(long, tmp_path, order):
+    days = np.repeat(np.random.default_rng(0).integers(0, 1500, 30), 8)
+    long = long.assign(date=pd.to_datetime(long.date) + pd.to_timedelta(days, "D")).sort_values(order)
+    assert read(long, tmp_path)[1] == ""
+    long.loc[43, "date"] += pd.DateOffset(years=1)
+    assert f"row {long.index.get_loc(43) + 2}:" in read(long, tmp_path)[1]
+
+
+def test_no_real_road_reading_is_taken_for_a_typo(public_data, tmp_path):
+    roads = track.load("ltpp_roughness").inspections
+    inspections, warnings = read(roads, tmp_path)
+    assert len(inspections) == len(roads) and not warnings
+
+
 def test_an_extra_reading_and_a_new_limit_are_data(long, tmp_path):
     long.loc[long.date > "2023-08", "limit"] = 14
     long.loc[len(long)] = [1.0, "2024-03-20", 8.4, 14]

@@ -82,7 +82,13 @@ class Proofreader:
     def dates(self, rows: pd.DataFrame) -> pd.DataFrame:
         """A reading, or a whole inspection, with a wrong date."""
         rows = self._dates_off_the_runs(rows)
-        stray = stray_dates(rows["date"])
+        far_from_all = stray_dates(rows["date"].sort_values()).reindex(rows.index)
+        if far_from_all.any():  # yet not where segments often wait as long for their next reading
+            by_segment = rows.sort_values("date").groupby("segment")["date"]
+            since = by_segment.diff()
+            wait = since.fillna(-by_segment.diff(-1))
+            far_from_all &= ~(wait <= since[~far_from_all].quantile(0.99))
+        stray = far_from_all | (stray_dates(rows["date"]) & _keeps_date_order(rows))
         message = tr("{place}: {date:%Y-%m-%d} is far from the dates around it, so it is left out. Check its year.")
         self._name(rows[stray], message)
         return self._stray_runs(self._drop(rows, stray))
@@ -256,6 +262,16 @@ class Proofreader:
         # In a segment's newest row it may be a real change, unless it is the segment's place or a blank.
         wrong = odd & ((segment == segment.shift(-1)) | (cells == blank) | (name in ("mileage", "end")))
         return cells.mask(wrong, usual).replace(blank, np.nan)
+
+
+def _keeps_date_order(rows: pd.DataFrame) -> pd.Series:
+    """Where a row's date should lie between its neighbours': anywhere in a log by date, or inside a segment's rows."""
+    continues = rows["segment"] == rows["segment"].shift()
+    by_segment = continues.mean() > 0.5
+    steps = rows["date"].diff()[continues if by_segment else slice(None)].dt.days
+    in_order = min((steps < 0).sum(), (steps > 0).sum()) <= max(3, len(steps) // 200)
+    inside = continues & continues.shift(-1, fill_value=False)
+    return (inside | (not by_segment)) & in_order
 
 
 def _fits_a_gap(date: pd.Timestamp, others: pd.Series) -> bool:
