@@ -9,7 +9,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 from sklearn.utils import Bunch
 
-from railfault.comparison import Comparison
 from railfault.multifault.data.readings import Readings
 from railfault.report import plots
 from railfault.report.style import BLUE, COLOURS, GREEN, GREY, LINES, ORANGE, VERMILION, subplots
@@ -121,11 +120,11 @@ def signatures(cases: Bunch, most: int = 33) -> Figure:
     return figure
 
 
-def macro_f1(comparisons: Mapping[str, Comparison]) -> Figure:
-    """Figure 5: a panel for each comparison, whose error is 1 − macro F1."""
-    figure, panels = subplots(1, len(comparisons), (7, 2.8), sharey=True, squeeze=False)
-    for axes, (title, comparison) in zip(panels[0], comparisons.items()):
-        table = comparison.table().loc[list(comparison.metrics)[::-1]]
+def macro_f1(tables: Mapping[str, pd.DataFrame]) -> Figure:
+    """Figure 5: a panel for each table of scores, whose error is 1 − macro F1."""
+    figure, panels = subplots(1, len(tables), (7, 2.8), sharey=True, squeeze=False)
+    for axes, (title, scores) in zip(panels[0], tables.items()):
+        table = scores[::-1]
         axes.barh(table.index, 1 - table.error, color=table.role.map(COLOURS), height=0.6)
         axes.hlines(table.index, 1 - table.high, 1 - table.low, color="black", linewidth=1)
         axes.axvline(0.8, color=GREY, linestyle=":")

@@ -22,6 +22,10 @@ NONE = N_("none")
 UNKNOWN = N_("unknown")
 CANNOT_JUDGE = N_("cannot judge")
 _OURS = N_("recorded"), N_("diagnosis"), N_("confidence"), N_("symptoms"), N_("flag"), UNKNOWN
+_UNLIKE = N_("unlike past cases")
+_MISSING = N_("missing readings")
+_GUESSING = N_("not shown to beat guessing")
+_NO_SYMPTOM = N_("no one parameter")
 _FAR = 2  # times the limit for the unknown, beyond which no known fault is named
 _RARE = 10  # cases of a fault
 
@@ -59,10 +63,10 @@ def diagnose(model: PooledDiagnoser, X: np.ndarray, paper: Any = None, *, names:
     for case, deviations in zip(np.flatnonzero(unexplained), all_deviations):
         off = _strongest(np.abs(deviations), share=0.7)
         described = ", ".join(f"{names.parameters[p]} {'↑' if deviations[p] > 0 else '↓'}" for p in off)
-        flags[case].append(f"{N_('unlike past cases')}: {described}")
+        flags[case].append(f"{_UNLIKE}: {described}")
         symptoms[case].append(f"{UNKNOWN}: {', '.join(names.parameters[p] for p in off)}")
     for case in np.flatnonzero(gaps):
-        flags[case].append(f"{N_('missing readings')}: {', '.join(np.compress(missing[case], names.parameters))}")
+        flags[case].append(f"{_MISSING}: {', '.join(np.compress(missing[case], names.parameters))}")
     never_healthy = (diagnosis == NONE) & ~model.pool_.is_familiar(D)
     for case in np.flatnonzero(answered & (confidence < 0.5) | never_healthy):
         flags[case].append(N_("uncertain"))
@@ -83,7 +87,7 @@ def _symptoms(model: PooledDiagnoser, X: np.ndarray, D: np.ndarray, names: Bunch
         cases = np.flatnonzero(D[:, fault])
         for case, evidence in zip(cases, model.evidence(X[cases], fault)):
             strong = ", ".join(names.parameters[p] for p in _strongest(evidence, share=0.25))
-            symptoms[case].append(f"{names.faults[fault]}: {strong or N_('no one parameter')}")
+            symptoms[case].append(f"{names.faults[fault]}: {strong or _NO_SYMPTOM}")
     return symptoms
 
 
@@ -130,7 +134,7 @@ def worklist(data: Bunch, config: Settings, comparison: Comparison, ledger: Ledg
         remarks.insert(
             0, tr("The past cases do not show that these readings tell the faults. Do not act on this list.")
         )
-        listed["flag"] = (f"{N_('not shown to beat guessing')}; " + listed.flag).str.removesuffix("; ")
+        listed["flag"] = (f"{_GUESSING}; " + listed.flag).str.removesuffix("; ")
     record = _check_previous(data, config.data.previous) if config.data.previous else []
     exhibits = {}
     if past is not None:

@@ -1,14 +1,17 @@
 """The experiments behind the paper's Figures 5 and 6 and Table 6, and hiding a fault."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from railfault.comparison import Split, auc
-from railfault.multifault.evaluation import FaultTask, scores
+from railfault.comparison import Difference, Split, auc, mean_interval
+from railfault.comparison.resampling import LEAST_UNITS
+from railfault.multifault.data.readings import folds
+from railfault.multifault.evaluation import FaultTask, scores, with_fewer_cases
 from railfault.multifault.paper.ecoc import similarity
 
 
@@ -36,6 +39,23 @@ class PaperTask(FaultTask):
             "training seconds": float(np.mean([model.training_seconds_ for model in fitted])),
             "test seconds": float(np.mean([model.test_seconds_ for model in fitted])),
         }
+
+
+def paper_task(task: FaultTask, cases: int, seed: int) -> PaperTask:
+    """The task's test cases in two folds, each of which trains on at most about `cases` of the other's."""
+    rows = np.sort(task.tested)
+    groups = task.data.groups[rows] if task.use_groups else None
+    halves = [Split(rows[train], rows[test]) for train, test in folds(len(rows), groups, 2, seed)]
+    splits = with_fewer_cases(task.data, halves, cases, seed)
+    return PaperTask(task.data, [split for split in splits if len(split.train) > 1], use_groups=task.use_groups)
+
+
+def with_random_folds(task: FaultTask, seed: int) -> FaultTask:
+    """The task with folds of the same number and training size that ignore the groups."""
+    rows = np.sort(task.tested)
+    splits = [Split(rows[train], rows[test]) for train, test in folds(len(rows), None, len(task.splits), seed)]
+    most = max(len(split.train) for split in task.splits)
+    return replace(task, splits=with_fewer_cases(task.data, splits, most, seed), use_groups=False)
 
 
 def top_fault(task: FaultTask, model: Any, split: Split) -> np.ndarray:
@@ -70,6 +90,25 @@ def top_errors(votes: np.ndarray, Y: np.ndarray, seed: int = 0, draws: int = 10)
     sizes = range(2, Y.shape[1] + 1)
     errors = {m: np.mean([error(with_decoys(Y, m, seed + i)) for i in range(draws)], axis=0) for m in sizes}
     return pd.DataFrame(errors, range(len(Y))).rename_axis(columns="classes")
+
+
+def single_fault_interval(task: FaultTask, differences: pd.Series) -> Difference:
+    """The mean of a difference for each single-fault test case, with each independent unit counted once."""
+    units = np.concatenate([task.units(split) for split in task.splits])[task.truth.sum(axis=1) == 1]
+    means = differences.groupby(units).mean().dropna()
+    return mean_interval(means) if len(means) >= LEAST_UNITS else Difference(means.mean(), np.nan, np.nan)
+
+
+def svm_work(ova: Any, ecoc: Any, cases: int) -> pd.DataFrame:
+    """What fitted methods must compute, which unlike their seconds is the same on every computer."""
+    svms = [svm for svm in ova.models_ if hasattr(svm, "support_")]  # a fault that never varies gets none
+    refits = 1 + (ecoc.cv - 1) ** 2 / ecoc.cv  # each SVM is fitted again on the folds behind its weight
+    work = {
+        "k-NN": (0, cases),
+        "OVA-SVM": (len(svms) * cases**2, len({row for svm in svms for row in svm.support_})),
+        "ECOC-SVM": (round(refits * sum(len(rows) ** 2 for rows in ecoc.rows_.values())), len(ecoc.support_vectors_)),
+    }
+    return pd.DataFrame.from_dict(work, "index", columns=["pairs to train", "distances to test"]).rename_axis("method")
 
 
 def hide_each_fault(detector: Any, task: FaultTask) -> pd.DataFrame:
