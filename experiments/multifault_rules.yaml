@@ -2,6 +2,5 @@
 # Elman stage alone, by the true number of faults. More noise brings more false candidates to screen.
 study: multifault
 report: metrics
-evaluation: {folds: 3}
 sweep:
   data.simulate.noise: [0.01, 0.02, 0.04]

@@ -2,6 +2,7 @@
 defaults:
   - override /study: multifault
 data: {name: hydraulic}
+evaluation: {folds: 5}
 public:
   sets: [hydraulic]
   credit: ZeMA's hydraulic test rig (Helwig, Pignanelli and Schütze, 2015), through the UCI repository; 11 sensors at 1 Hz. A group is one setting of the four components.

@@ -35,7 +35,7 @@ model:                      # the paper's two stages; it gives none of these val
     false_alarms: 0.02      # share of ordinary cases that may be flagged as unknown
 
 evaluation:
-  folds: 5
+  folds: 3
   split: groups             # keep each group whole; random ignores the groups
   max_cases: 3000           # in one fold's training part; the model behind predictions.csv learns from all
   baseline_cases: 450       # training cases in each of the two folds behind Figure 5 and Table 6

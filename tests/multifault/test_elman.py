@@ -80,7 +80,7 @@ def test_evidence_is_the_fall_in_log_odds_without_the_parameter():
     def log_odds(parameters):
         used = model.columns[parameters].ravel()
         weight = np.linalg.solve(model.covariance[np.ix_(used, used)], model.shift[used])
-        return (X.reshape(64, -1) - model.middle)[:, used] @ weight
+        return (X.reshape(64, -1) - model.absent)[:, used] @ weight
 
     np.testing.assert_allclose(model.evidence(X)[:, 1], log_odds([0, 1, 2]) - log_odds([0, 2]), atol=1e-9)
 

@@ -80,7 +80,7 @@ def test_hydraulic_matches_its_documentation_and_the_known_peer(public_data):
     cases = data.hydraulic()
     assert cases.X.shape == (2205, 60, 11)
     assert (2205 - cases.Y.sum(axis=0)).tolist() == [741, 1125, 1221, 599]
-    assert task_of(cases).score(peers.peers()["RBF SVM"]) == pytest.approx(0.185, abs=0.002)
+    assert task_of(cases, folds=5).score(peers.peers()["RBF SVM"]) == pytest.approx(0.185, abs=0.002)
 
 
 def test_gear_bearing_has_twenty_sets_in_every_quarter(public_data):

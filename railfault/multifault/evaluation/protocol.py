@@ -22,7 +22,8 @@ class PaperTask(FaultTask):
 
     def fit(self, model: Any, split: Split) -> Any:
         start = time.process_time()
-        self.fit_rows(model, split.train).training_seconds_ = time.process_time() - start
+        self.fit_rows(model, split.train)
+        model.training_seconds_ = time.process_time() - start
         return model
 
     def predict(self, model: Any, split: Split) -> np.ndarray:

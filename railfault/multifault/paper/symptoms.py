@@ -39,7 +39,7 @@ class Discriminant:
         ridge = 1e-4 + 0.01 * features.shape[1] / len(features)
         self.covariance = residual.T @ residual / len(residual) + ridge * np.eye(features.shape[1])
         self.shift = centres[1] - centres[0]
-        self.middle = centres.mean(axis=0)
+        self.absent = centres[0]
         return self
 
     def separation(self, parameters: Any) -> float:
@@ -59,10 +59,10 @@ class Discriminant:
         return sorted(chosen + left)
 
     def evidence(self, X: np.ndarray) -> np.ndarray:
-        """Cases × parameters: how far the log-odds of the fault would fall if that parameter had not been measured."""
+        """Cases × parameters: what each parameter adds to the fault's log-odds, beyond an ordinary case without it."""
         precision = np.linalg.inv(self.covariance)
         weight = precision @ self.shift
-        scaled = (flat(window_means(X, self.windows)) - self.middle) @ precision
+        scaled = (flat(window_means(X, self.windows)) - self.absent) @ precision
         return np.column_stack(
             [scaled[:, c] @ np.linalg.solve(precision[np.ix_(c, c)], weight[c]) for c in self.columns]
         )
