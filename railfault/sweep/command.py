@@ -60,10 +60,11 @@ def main(arguments: list[str] | None = None) -> int:
         if "--version" in arguments:
             print(f"railfault {__version__}")
             return 0
+        from railfault.files import readable
         from railfault.sweep.arguments import read
         from railfault.sweep.runner import sweep
 
-        return sweep(read(arguments))
+        return sweep(read([readable(word) for word in arguments]))
     except (InputError, OSError) as error:
         with contextlib.suppress(OSError):
             print(f"railfault: {error}", file=sys.stderr)

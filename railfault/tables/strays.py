@@ -53,7 +53,8 @@ def _wrong_year(dates: pd.Series) -> pd.Series:
     steps = dates.diff().dropna()
     in_order = max((steps >= pd.Timedelta(0)).mean(), (steps <= pd.Timedelta(0)).mean()) > 0.7
     wrong = pd.Series(False, dates.index)
-    if in_order and len(suspects) <= max(len(dates) // 50, 3):
+    is_frequent = steps.abs().median() < _YEAR / 2  # among yearly visits, a year's jump is no sign of anything
+    if in_order and is_frequent and len(suspects) <= max(len(dates) // 50, 3):
         for row, date in suspects.items():
             years = round((earlier[row] + (later[row] - earlier[row]) / 2 - date) / _YEAR)
             wrong[row] = years != 0 and earlier[row] <= date + pd.DateOffset(years=years) <= later[row]

@@ -44,3 +44,9 @@ def test_each_group_has_its_own_scale_and_the_cell_is_named(tmp_path):
     table = read_table(path, {"part": Role("part"), "count": Role("count")}, ledger=(ledger := Ledger()))
     assert table.strays("count", table.numbers("count"), by=table.text("part")).sum() == 1
     assert ledger.warnings == ["a.csv, row 16, column count: '1000' is far off the scale of the others. Check it."]
+
+
+def test_yearly_visits_to_one_site_after_another_are_no_strays():
+    rng = np.random.default_rng(0)
+    sites = [rng.uniform(0, 3000) + np.cumsum(rng.uniform(200, 600, rng.integers(1, 12))) for _ in range(300)]
+    assert not stray_dates(pd.Series(pd.Timestamp("1990-01-01") + pd.to_timedelta(np.concatenate(sites), "D"))).any()
