@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import Bunch
 
-from railfault import InputError
+from railfault import InputError, language
 from railfault.comparison import Comparison
 from railfault.language import N_, tr
 from railfault.multifault.evaluation import NAIVE
@@ -153,9 +153,20 @@ def worklist(data: Bunch, config: Settings, comparison: Comparison, ledger: Ledg
         record=record,
         shown=[*own[:3], *(header for header in _OURS[:-1] if header in listed)],
         worded=("recorded", "diagnosis", "unknown", "symptoms", "flag"),
-        headers={f"P({fault})": tr("P({fault})").format(fault=fault) for fault in data.faults},
+        headers={f"P({fault})": tr("P({fault})").format(fault=fault) for fault in data.faults} | _headers(),
         exhibits=exhibits,
     )
+
+
+def _headers() -> dict[str, str]:
+    """Other studies have columns of these names too, which mean something else in Chinese."""
+    own = {
+        "recorded": tr("recorded faults"),
+        "confidence": tr("chance of being right"),
+        "symptoms": tr("pointing to it"),
+        UNKNOWN: tr("perhaps an unknown fault"),
+    }
+    return own if language.current() == "zh" else {}
 
 
 def _held_out(data: Bunch, comparison: Comparison, behind: list[str]) -> pd.DataFrame:

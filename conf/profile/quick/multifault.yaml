@@ -5,4 +5,4 @@ model:
   epochs: 40
   learning_rate: 0.003
   recommended: {trees: 30}
-evaluation: {seeds: 1, folds: 2, max_cases: 1200, baseline_cases: 50}
+evaluation: {seeds: 1, folds: 3, baseline_cases: 50}
