@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from railfault.language import tr
 from railfault.report import plots
-from railfault.report.style import BLACK, BLUE, COLOURS, GREEN, GREY, ORANGE, PURPLE, VERMILION, subplots
+from railfault.report.style import BLACK, BLUE, COLOURS, GREEN, GREY, PURPLE, VERMILION, subplots
 
 SHOWN = 15  # classes in one figure
 
@@ -117,7 +117,7 @@ def contour(C: np.ndarray, gamma: np.ndarray, loss: np.ndarray, swarm: Any) -> F
 
 def trials(table: pd.DataFrame, score: str = "paper's F") -> Figure:
     figure, axes = subplots(size=(7.5, 3.2))
-    colours = {"SVM unreduced": GREY, "SVM reduced": GREEN, "PSO-SVM": COLOURS["paper"], "Neural network": ORANGE}
+    colours = {"SVM unreduced": GREY, "SVM reduced": GREEN, "PSO-SVM": COLOURS["paper"], "Neural network": BLACK}
     for (model, rows), marker in zip(table.groupby("model", sort=False), "sv^Do"):
         axes.plot(rows.trial, rows[score], marker=marker, linewidth=0.8, color=colours.get(model, BLUE), label=model)
     axes.set(xlabel="trial", ylabel=score)

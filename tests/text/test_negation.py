@@ -47,11 +47,14 @@ def diagnosed(fitted, language, texts):
 DENIALS = {
     "zh": [
         "车门正常", "车门无故障", "车门未卡滞", "未见车门卡滞", "门控器没有掉线", "门控器未掉线", "检查车门，无异常",
-        "已排除车门卡滞", "车门、门控器均良好", "車門無異常", "车门OK", "车门卡滞：无", "无车门卡滞、门控器掉线",
+        "已排除车门卡滞", "车门、门控器均良好", "車門無異常", "车门OK",
+        "车门已排除", "与车门无关", "未卡滞车门",
+        "门控器自检通过", "无制动管车门故障", "车门卡滞：无", "无车门卡滞、门控器掉线",
     ],
     "en": [
         "door OK", "door is fine", "door not stuck", "no door fault", "door leaf isn't rattling", "Door: normal",
         "no sign of door leaf rattling", "door shows no errors", "door checked, no defects", "not a door fault",
+        "door working", "door did not get stuck", "no power door fault",
     ],
 }  # fmt: skip
 
@@ -73,7 +76,8 @@ def test_a_denied_symptom_does_not_count_though_no_past_record_denies_one(fitted
         "车门无法启动", "车门不能正常关闭", "车门工作不正常", "车门未打开", "显示器无显示", "电台无蜂鸣", "制动未缓解",
         "电台重启后恢复正常", "车门正常关闭时异响", "无线电台啸叫", "漏风多次维修未解决", "door does not open",
         "no power to the screen", "radio not OK", "radio OK after reset", "no. 3 door stuck in normal running",
-        "no air pressure", "door won't close",
+        "no air pressure", "radio stopped working", "radio no longer works", "显示器无反应死机", "车门故障已排除",
+        "door won't close",
     ],
 )  # fmt: skip
 def test_a_negated_function_is_still_a_symptom(fitted, text):

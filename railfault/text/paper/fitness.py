@@ -191,7 +191,7 @@ def check_positive(name: str, values: ArrayLike) -> np.ndarray:
 
 
 def cross_validated_error(
-    X: ArrayLike,
+    X: Any,
     y: ArrayLike,
     C: ArrayLike,
     gamma: ArrayLike,

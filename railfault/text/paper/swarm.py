@@ -102,7 +102,7 @@ class PsoSvc(ClassifierMixin, BaseEstimator):
         self.max_rows = max_rows
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: Any, y: Any) -> Self:
         self._check_settings()
         try:
             X, y = validate_data(self, X, y, dtype=np.float64)

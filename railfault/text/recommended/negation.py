@@ -32,11 +32,13 @@ _FAULT = _any_of(
     "[漏渗][油水气风电液] 异响 异音 异味 噪音 卡滞 卡死 卡阻 过热 超温 烧[损毁蚀] 冒烟 变形 磨损 短路 跳闸 黑屏 "
     "花屏 抖动 打滑 失效 超时 超限",
     r"damaged? leak\w* loose lost loss broken? crack\w* stuck jam\w* nois[ey]s? smok\w+ overheat\w* worn tripp\w+ "
-    r"crash\w* froze\w* freez\w+ offline blank missing burn\w* vibrat\w+ slip\w* timeouts?",
+    r"crash\w* froze\w* freez\w+ offline blank black dark dead missing burn\w* "
+    r"vibrat\w+ slip\w* timeouts?",
 )
 # What should happen, or be there: negated, it is a symptom.
 _FUNCTION = _any_of(
-    "效 力 电 声 码 反应 响应 应答(?!器) 显示 输出 输入 信号 动作 反馈 [供通上得]电 [电气风油水]压 电[源流] 压力 "
+    "[效力电声码](?![台机池缆容阻气路磁]) 反应 响应 应答(?!器) 显示 输出 输入 信号 动作 反馈 [供通上得]电 "
+    "[电气风油水]压 电[源流] 压力 "
     "动力 助力 牵引 制动 缓解 通[信讯] 连接 数据 报文 心跳 画面 图像 声音 广播 网[络压] 制[冷热] [冷暖热出]风 "
     "照明 背光 定位 速度 位置 启动 工作 运[转行] 打开 开[启门] 关[闭门] [锁闭][闭合] 到位 收到 接收 建立 恢复 "
     "切换 激活 点?亮 [升降]弓 [停对]准 能 正常 解决 处理 修复 消除 改善 钥匙",
@@ -55,8 +57,8 @@ _NOT_SEEN = _any_of(
 _NO = _any_of("无(?![法线人论意缝刷源]|故(?!障)) 没有", r"no(?![.:#]|\s*\d) without neither")
 _NOT = _any_of("未 没 不 非", r"not never \w+n['’]t")
 _FINE = _any_of(
-    "正常 良好 完好 无误 无恙 合格",
-    r"ok okay fine normal(?:ly)? good healthy intact (?:is|are|was|were)_ruled_out ruled_out",
+    "正常 良好 完好 无误 无恙 无关 合格 (?:自检|测试|试验)通过 (?<!故障)(?<!问题)(?:已|可以?)排除(?!\\w)",
+    r"ok okay fine normal(?:ly)? good healthy intact ruled_out unaffected passed working works",
 )
 _NONE = _any_of("无 没有 否", "no none nil")
 _STOP = r"[,;!?。\n]|\.(?!\d)|\s[-–—/]\s(?!ok|no)|" + _any_of(
@@ -64,27 +66,34 @@ _STOP = r"[,;!?。\n]|\.(?!\d)|\s[-–—/]\s(?!ok|no)|" + _any_of(
 )
 
 CUE = re.compile(
-    rf"(?=[无没未不非已排正良完合并否:]|(?<![a-z])[a-z])"
+    rf"(?=[无没未不非已可排正良完合并否自测试:]|(?<![a-z])[a-z])"
     rf"(?:(?P<fine>{_FINE}|:\s*{_NONE}(?=\s*(?:{_STOP}|$)))|(?P<not_seen>{_NOT_SEEN})|(?P<no>{_NO})|(?P<not>{_NOT}))"
 )
 ANY_CUE = re.compile(
-    r"[无没未不非排否]|正常|[良完]好|合格|n['’]t\b|(?<![a-z])(?:n[oei]|without|free|ruled|ok|fine|good|healthy|intact)"
+    r"[无没未不非排否]|正常|[良完]好|合格|通过|n['’]t\b|(?<![a-z])(?:n[oei]|without|free|ruled|ok|fine|good|healthy|intact|unaf|passed|work)"
 )
 STOP = re.compile(_STOP)
 FAULT = re.compile(f"{_ANY_FAULT}|{_FAULT}")
-FUNCTION = re.compile(rf"{_FUNCTION}(?!\s*(?:{FAULT.pattern}))")
-FILLER = re.compile(r"(?:\s|任何|明显|其[他它]|有|再|\b(?:any|an?|the|other|obvious|visible|been|be)\b)*")
+# A function's name may only begin that of a fault, as in 牵引电机故障 or "brake pipe leak".
+_ENDS_AS_FAULT = (
+    rf"(?<![反响]应)(?:(?![报并后导致])[{HAN}]){{0,4}}(?:\s+(?!(?:to|at|in|on|and|with|after|from|due)\b)[a-z]+){{0,2}}"
+    rf"\s*(?:{_ANY_FAULT}|中断|丢失|泄漏|漏|失效|超时|leak|loss)"
+)
+FUNCTION = re.compile(rf"{_FUNCTION}(?!{_ENDS_AS_FAULT})")
+FILLER = re.compile(r"(?:\s|任何|明显|其[他它]|有|再|\b(?:any|an?|the|other|obvious|visible|been|be|go|get|become)\b)*")
 LIST_GOES_ON = re.compile(r"\s*(?:[、(/或和及与]|(?:n?or)\b)")
 CHECKED = re.compile(_any_of("检查 检测 测试 测量 查看 排查 试验", "check(?:ed)? tested inspected measured examined"))
 # "Normal" is no denial in 无法正常关闭, 重启后正常, 正常行驶时 or "OK after a reset".
 UNWELL_BEFORE = re.compile(
     _any_of(
         "(?:不|非|未|无法|没法|没有|难以|是否|影响)[^\\s、]{0,3}$ 恢复 后 才 有时 时而",
-        r"(?:not|never|cannot|unable|\w+n['’]t)(?:_\w+){0,3}\s*$ after back now again returned restored",
+        r"(?:not|no|never|cannot|unable|stop\w*|quit|\w+n['’]t)(?:_\w+){0,3}\s*$ after back now again returned "
+        "restored sometimes barely",
     )
 )
 UNWELL_AFTER = re.compile(rf"[{HAN}]{{0,4}}(?:时|中|下|期间|过程)|\s+(?:after|again|now|until)\b")
 ENDS_IN_PART = re.compile(r"(?:更换|检查|重启|复位)(?!后)[^后]{2,6}$|\b(?:the|replaced|checked|reset)\s+\w+\s*$")
+WHERE_OR_WHEN = re.compile(r"\s(?:at|in|on|near|during|after|before)(?:\s+\w+){1,3}\s*$")
 LINKING_VERB = re.compile(r"(?:\s+(?:is|are|was|were|has|have|had|did|does|shows?|showed|seems?|looks?))+\s*$")
 ADJECTIVE = re.compile(r"\s+(?!(?:and|with|on|at|in|no)\b)[a-z]")
 NEGATED_FUNCTION = re.compile(rf"(?:无法|不能|{_NO}|{_NOT})\s*(?:{_FUNCTION}|[{HAN}]{{1,2}})")
@@ -118,12 +127,13 @@ class Negation:
         negated: Counter[str] = Counter()
         self.endings: set[tuple[str, ...]] = set()
         for clause in clauses:  # each wording once, so that one stock phrase does not make a habit
-            units = _units(clause)
-            anywhere.update(units)
+            anywhere.update(_units(clause))
             cues = list(CUE.finditer(clause)) if ANY_CUE.search(clause) else []
-            if units and not cues and _ends_in_symptom(clause, units[-1]):
-                last[units[-1]] += 1
-                self.endings.add(tuple(units[-2:]))
+            core = WHERE_OR_WHEN.sub("", clause)
+            ending = tuple(_units(core[-REACH:])[-2:])
+            if ending and not cues and _ends_in_symptom(core, ending[-1]):
+                last[ending[-1]] += 1
+                self.endings.add(ending)
             for cue in cues:
                 if cue.lastgroup in ("no", "not"):
                     negated.update(_units(clause[cue.end() : cue.end() + REACH])[:1])
@@ -201,7 +211,10 @@ class Negation:
         """How many characters after the cue are denied: up to the first symptom, or the last of a list of them."""
         if cue.lastgroup == "fine":
             return 0
-        for end in self._symptom_ends(after):
+        ends = self._symptom_ends(after)
+        if cue.lastgroup == "not" and len(ends) == 1 and not before.strip():  # 未丢失应答器
+            return len(after)
+        for end in ends:
             rest = after[end:]
             goes_on = FAULT.match(rest.lstrip()) or LIST_GOES_ON.match(rest)
             new_subject = before.strip() and re.match(rf"\s*、\s*{LATIN}", rest)  # BTM无故障、DMI黑屏

@@ -74,7 +74,7 @@ def _ranked(model: EvidenceModel, texts: list[str], threshold: float) -> pd.Data
     counts = pd.concat([_feature_counts(model, batch) for batch in scan(texts, model.negation_)])
     usual = model.counts_[model.counts_ > 1].sum() / model.counts_.sum()  # a past record's share known from the others
     doubts = {
-        N_("every symptom is denied"): (counts.denied > 0) & (counts.telling == 0),
+        N_("every symptom is denied"): (counts.denied > counts.affirmed) & (counts.telling == 0),
         N_("no known word"): counts.known == 0,
         N_("unfamiliar wording"): counts.known < FAMILIAR * usual * counts.affirmed,
         N_("no telling word"): counts.telling == 0,
