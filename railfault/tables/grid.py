@@ -82,14 +82,14 @@ def frame(columns: Iterable[pa.Array | pa.ChunkedArray], headers: Iterable[Any])
     return pd.DataFrame(dict(zip(headers, arrays)), copy=False)
 
 
-def stacked(columns: Iterable[pd.Series]) -> pa.ChunkedArray:
+def stacked(columns: Iterable[pd.Series]) -> pa.Array:
     """Columns of text end to end, so that one call converts them all."""
     chunks: list[pa.Array] = []
     for column in columns:
         cells: Any = column.array
         is_arrow = isinstance(cells, pd.arrays.ArrowStringArray)
         chunks += cells.__arrow_array__().chunks if is_arrow else [pa.array(column.astype(object), pa.large_string())]
-    return pa.chunked_array(chunks, pa.large_string())
+    return pa.chunked_array(chunks, pa.large_string()).combine_chunks()  # Arrow compiles a pattern for each chunk
 
 
 def unmerged(grid: Grid, merged: Sequence[Range]) -> Grid:

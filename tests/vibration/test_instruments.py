@@ -216,7 +216,7 @@ def test_a_list_of_named_channels_at_two_rates(tmp_path):
         ("force", 4, OTHER[::16], "Mech"),
         ("current", 4, OTHER, "Host"),
         ("speed", 4, np.full(24, 900.0), "Mech"),
-        ("vibration_1", 4, SIGNAL, "Host"),
+        ("vibration_1", [4, 4], SIGNAL, "Host"),
     )
     about = {"Measurement": {"Status": "done", "Time": "10:00"}}
     savemat(tmp_path / "a.mat", {"N09_K001_1": {"Info": about, "X": times, "Y": series}})

@@ -91,10 +91,10 @@ def _fields(name: str, value: Any) -> Iterator[tuple[str, np.ndarray]]:
 
 def _channel(name: str, number: int, item: Any) -> Iterator[tuple[str, np.ndarray]]:
     fields = dict(_fields("", item))
-    title = next((str(value) for field, value in fields.items() if field.lower() == "name" and value.size), number)
-    long = [field for field, value in fields.items() if value.size > 1]
+    title = next((str(value) for field, value in fields.items() if field.lower() == "name" and value.size), "")
+    samples = max(fields, key=lambda field: fields[field].size) if title else ""
     for field, value in fields.items():
-        yield f"{name}.{title}" if long == [field] or not field else f"{name}.{title}.{field}", value
+        yield f"{name}.{title or number}" + f".{field}" * (field != samples), value
 
 
 def _refuse_large(size: int, file: str) -> None:
