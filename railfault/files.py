@@ -53,6 +53,8 @@ def suffix(file: Path) -> str:
 
 def readable(name: str | os.PathLike[str]) -> str:
     """A path as text that can be shown and saved. An archive from a Chinese Windows unpacks to names in GBK."""
+    if not re.search("[\\udc80-\\udcff]", os.fspath(name)):  # how Python passes on bytes that it could not decode
+        return os.fspath(name)
     parts = []
     for part in os.fsencode(name).split(b"/"):
         try:

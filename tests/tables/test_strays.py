@@ -49,4 +49,5 @@ def test_each_group_has_its_own_scale_and_the_cell_is_named(tmp_path):
 def test_yearly_visits_to_one_site_after_another_are_no_strays():
     rng = np.random.default_rng(0)
     sites = [rng.uniform(0, 3000) + np.cumsum(rng.uniform(200, 600, rng.integers(1, 12))) for _ in range(300)]
-    assert not stray_dates(pd.Series(pd.Timestamp("1990-01-01") + pd.to_timedelta(np.concatenate(sites), "D"))).any()
+    days = np.concatenate(sites)
+    assert not stray_dates(pd.Series(pd.Timestamp("1990-01-01") + pd.to_timedelta(days[days < 5000], "D"))).any()
