@@ -41,7 +41,7 @@ model:                      # the paper's network
   learning_rate: 0.001      # the paper gives neither this, the batch size nor the epochs
   batch_size: 32
   epochs: null              # null chooses them on the latest fifth of the training windows
-  max_epochs: 200           # the most that may be chosen
+  max_epochs: 100           # the most that may be chosen
   use_fields: false         # add monthly means of the record fields as channels
   recommended:
     level_gains: [0.05, 0.1, 0.2, 0.35, 0.5, 0.8]   # share of an error that a smoother takes into its level

@@ -67,6 +67,9 @@ class _ChosenByAicc(_Normal):
     def _forms(self, z: np.ndarray) -> Iterator[Any]:
         raise NotImplementedError
 
+    def _is_promising(self, form: Any, best: Any) -> bool:
+        return True
+
     def _model(self, z: np.ndarray, form: Any) -> Any:
         raise NotImplementedError
 
@@ -88,6 +91,8 @@ class _ChosenByAicc(_Normal):
         least = np.inf
         with warnings.catch_warnings(action="ignore"):
             for form in self._forms(z):
+                if best and not self._is_promising(form, best[0]):
+                    continue
                 try:
                     fitted = self._estimate(self._model(z, form))
                 except np.linalg.LinAlgError:
@@ -146,6 +151,10 @@ class Ets(_ChosenByAicc):
 
     def _forms(self, z: np.ndarray) -> Iterator[Any]:
         return itertools.product([None, "add"], [None, "add"] if _may_be_seasonal(self.counts_) else [None])
+
+    def _is_promising(self, form: Any, best: Any) -> bool:
+        """Trend and season together are the slowest to fit, and are tried only where one of them alone has won."""
+        return not all(form) or any(best)
 
     def _model(self, z: np.ndarray, form: Any) -> Any:
         from statsmodels.tsa.exponential_smoothing.ets import ETSModel

@@ -107,7 +107,7 @@ def losses(network: CnnLstm) -> Figure:
     axes.plot(network.curves_.training, color=GREY, label="windows that it trains on")
     axes.plot(network.curves_.validation, color=VERMILION, label="later windows, held out")
     axes.axvline(network.epochs_, color=BLACK, linestyle=":", label=f"chosen: {network.epochs_} epochs")
-    axes.set(xlabel="epoch", ylabel="mean squared error (values scaled 0–1)", yscale="log")
+    axes.set(xlabel="epoch", ylabel="mean squared error (scaled)", yscale="log")
     figure.legend(loc="outside upper center", ncols=3)
     return figure
 

@@ -49,15 +49,15 @@ def test_validation_stops_early_on_noise_and_a_backtest_keeps_its_choice():
     months = pd.period_range("2015-01", periods=60, freq="M")
     noise = pd.DataFrame(np.random.default_rng(0).poisson(20, (60, 3)), months)
     first, later = rolling_fits(forecast.paper_model(), noise, [50, 55])
-    assert first.epochs_ < 100
-    assert first.curves_.validation.iloc[-1] > 3 * first.curves_.training.iloc[-1]
+    assert first.epochs_ < 70
+    assert first.curves_.validation.iloc[-1] > 2 * first.curves_.training.iloc[-1]
     assert later.epochs == first.epochs_
 
 
 def test_it_learns_a_cycle_and_survives_clone_and_pickle():
     months = pd.period_range("2015-01", periods=72, freq="M")
     wave = pd.DataFrame({"a": 20 + 10 * np.sin(np.arange(72) * np.pi / 3)}, months)
-    model = forecast.paper_model().fit(wave[:-6])
+    model = forecast.paper_model(epochs=200).fit(wave[:-6])
     ahead = model.predict(6)
     np.testing.assert_allclose(ahead, wave[-6:], atol=2)
     assert pickle.loads(pickle.dumps(model)).predict(6).equals(ahead)

@@ -98,7 +98,7 @@ class CnnLstm(Forecaster):
         epochs: int | None = None,
         use_fields: bool = False,
         random_state: int | None = 0,
-        max_epochs: int = 200,
+        max_epochs: int = 100,
     ) -> None:
         self.window = window
         self.depth = depth
@@ -162,7 +162,7 @@ class CnnLstm(Forecaster):
             validation=[x[n:], y[n:]] if held_out else [],
             state=state,
             epochs=epochs,
-            batch_size=self.batch_size,
+            batch_size=-(-self.batch_size * n // len(inputs)),  # as many steps in an epoch as with all the windows
             learning_rate=self.learning_rate,
             optimiser=self.optimiser,
             seed=int(rng.integers(2**31)),
