@@ -53,7 +53,7 @@ model:                      # the paper's network
 evaluation:
   origins: 20               # test months or weeks; at most a third of the series
   horizon: 6                # periods ahead in the backtest
-  refit_every: 5            # origins between refits of the slow models (networks, ARIMA)
+  refit_every: 10           # origins between refits of the slow models (networks, ARIMA)
   max_series: 20            # the busiest series, on which models are compared
   lead: null                # the series for the paper's tables; null takes the busiest
   trials: 3                 # seeds of each network in the paper's tables

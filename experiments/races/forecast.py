@@ -1,5 +1,6 @@
 """The forecast study against Keras and statsmodels."""
 
+import json
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -10,23 +11,21 @@ import pandas as pd
 
 from races import Growth, Race
 
-_EPOCHS, _BATCH = 200, 32
+_EPOCHS = 200
+_BATCH = 32
 
 
 def keras_twin(channels: int = 1, dropout: float = 0.01, optimiser: str = "adam", steps_per_execution: int = 1) -> Any:
-    """Table 3 in Keras's own layers."""
-    import keras
-    from keras import layers
+    """Table 3 in Keras's own layers, as the chapter builds it."""
+    from railfault.settings import ROOT
+    from railfault.training import tf
 
-    model = keras.Sequential(
-        [
-            keras.Input((10, channels)),
-            *(layers.Conv1D(32, 5), layers.Dropout(dropout), layers.BatchNormalization(), layers.ReLU()),
-            *(layers.Conv1D(32, 5), layers.ReLU(), layers.MaxPooling1D(1)),
-            *(layers.LSTM(64, return_sequences=True, unroll=True) for _ in range(2)),
-            *(layers.Activation("sigmoid"), layers.Flatten(), layers.Dense(32), layers.Dense(1)),
-        ]
-    )
+    keras = tf.keras
+    cells = json.loads((ROOT / "notebooks/forecast.ipynb").read_bytes())["cells"]
+    (source,) = (cell["source"] for cell in cells if "reference" in cell["metadata"].get("tags", []))
+    names = {"keras": keras, "layers": keras.layers}
+    exec("".join(source), names)
+    model = names["keras_network"](channels=channels, dropout=dropout, momentum=0.99)
     solver = keras.optimizers.get({"class_name": optimiser, "config": {"learning_rate": 1e-3}})
     model.compile(solver, "mse", steps_per_execution=steps_per_execution)
     return model
@@ -62,7 +61,7 @@ def _final(losses: Any, targets: np.ndarray) -> float:
 def _ours(sets: list[Any], epochs: int) -> float:
     from railfault.forecast import paper_model
 
-    return float(np.mean([_final(paper_model(epochs=epochs).fit_windows(x, y)["losses"], y) for x, y in sets]))
+    return float(np.mean([_final(paper_model().fit_windows(x, y, epochs).trained.losses, y) for x, y in sets]))
 
 
 def _ours_untraced(sets: list[Any], epochs: int) -> float:

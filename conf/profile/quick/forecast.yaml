@@ -1,3 +1,3 @@
 # @package _global_
 model: {max_epochs: 20}
-evaluation: {seeds: 1, trials: 2, refit_every: 10, horizon: 3}
+evaluation: {seeds: 1, trials: 2, refit_every: 20, horizon: 3}

@@ -82,7 +82,7 @@ def _headline(failures: Failures, decision: pd.DataFrame, lead_time: int, stock_
         sentence = tr("Order {count} spare parts for {first} to {last}.").format(count=wanted.order.sum(), **span)
     else:
         each = [tr("{part} {count}").format(part=row.series, count=row.order) for row in wanted[:_NAMED].itertuples()]
-        parts = tr("{first}, {second}").format(first="", second="").join(each)
+        parts = tr(", ").join(each)
         sentence = tr("Order for {first} to {last}: {parts}.").format(parts=parts, **span)
     if len(wanted) > _NAMED:
         sentence += " " + tr("{count} more parts are in the table.").format(count=len(wanted) - _NAMED)
