@@ -99,7 +99,7 @@ def _read(
         raise InputError(problem.format(size=size / 1e9, limit=limits.TABLE_BYTES / 1e9))
     parts = []
     for file, name in zip(files, names):
-        sheets = read_sheets(file, name, lambda cell: bool(match_roles([cell], roles, {})))
+        sheets = read_sheets(file, name)
         parts += [_cut(sheet, roles, chosen, recordings) for sheet in sheets if len(sheet.grid)]
     needed = [name for name, role in roles.items() if role.required or chosen.get(name)]
     main = _main([part for part in parts if len(part.body)], needed, names[0])

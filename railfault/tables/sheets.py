@@ -3,7 +3,6 @@
 import csv
 import re
 import zipfile
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
@@ -61,16 +60,16 @@ class Sheet:
             raise InputError(problem.format(sheet=self, row=part.rows[row], cell=cell))
 
 
-def read_sheets(path: Path, file: str, is_header: Callable[[str], bool] = lambda cell: False) -> list[Sheet]:
+def read_sheets(path: Path, file: str) -> list[Sheet]:
     """The sheets of a workbook, hidden ones last, or a text file as one sheet. Its content says which it is.
 
-    `file` is its name in messages. `is_header` knows the usual headers, which help to tell the encoding.
+    `file` is its name in messages.
     """
     try:
         with path.open("rb") as stream:
             is_workbook = stream.read(4) in (b"PK\3\4", b"\xd0\xcf\x11\xe0")
         if not is_workbook:
-            return _text_sheets(decode(path.read_bytes(), is_header), file)
+            return _text_sheets(decode(path.read_bytes()), file)
         found = workbook_grids(path, file)
         sheets = [Sheet(file, name, unmerged(grid, merged), merged, hidden) for name, grid, merged, hidden in found]
         return sorted(sheets, key=lambda sheet: sheet.hidden)

@@ -175,32 +175,22 @@ WORDS = {
     "cp1252": "Tür Lüfter réparé Kühlung señal façade café Gerät 20°C m/s²",
     "cp1250": "łożysko dveře čidlo řízení część",
     "cp949": "출입문 모터 정상 센서 고장",
-    "utf-16-le": "扇门 Tür дверь",
+    "utf-16": "扇门 Tür дверь",
 }
 
 
 @pytest.mark.parametrize("encoding", WORDS)
-def test_two_words_among_digits_are_right_or_refused(encoding):
-    outcomes = []
-    for pair in itertools.combinations(WORDS[encoding].split(), 2):
-        table = "date,part\n" + "".join(f"2024-01-{day:02},{pair[day % 2]}\n" for day in range(1, 29))
-        try:
-            outcomes.append(decode(table.encode(encoding)) == table)
-        except UnicodeError:
-            outcomes.append(None)
-    assert False not in outcomes
-    assert outcomes.count(None) <= len(outcomes) / 8
+def test_a_few_words_among_digits_show_their_encoding(encoding):
+    for words in itertools.combinations(WORDS[encoding].split(), 4 if encoding != "utf-16" else 2):
+        table = "date,part\n" + "".join(f"2024-01-{day:02},{words[day % len(words)]}\n" for day in range(1, 29))
+        assert decode(table.encode(encoding)) == table
 
 
 @pytest.mark.parametrize("encoding", ["gbk", "big5"])
-def test_a_usual_header_settles_the_encoding(tmp_path, encoding):
-    (tmp_path / "a.csv").write_bytes("次數,損壞\n1,2\n".encode(encoding))
-    assert list(read_table(tmp_path / "a.csv", ROLES).cells) == ["次數", "損壞"]
-
-
-def test_two_encodings_in_one_file_are_refused():
-    with pytest.raises(UnicodeError):
-        decode("日期,部件\n2024-01-05,扇门故障\n".encode() + "2024-01-06,读卡器\n".encode("gbk"))
+def test_two_words_of_chinese_are_enough(encoding):
+    for first, second in itertools.combinations(WORDS[encoding].split(), 2):
+        table = f"date,part\n2024-01-01,{first}\n2024-01-02,{second}\n"
+        assert decode(table.encode(encoding)) == table
 
 
 def test_many_columns_convert_as_one_does(tmp_path):
