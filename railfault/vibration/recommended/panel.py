@@ -16,6 +16,7 @@ FOLDS = 6
 MIN_FAULTS = 2  # one to learn from, and one to hold out
 MAX_REFERENCE = 600  # cycles of each class that the judges learn from; the others only set the threshold
 SOFTNESS = 2  # of the maximum over the judges, in standard deviations
+MAX_MARGIN = 1  # standard deviations; more would hide the faults that nobody has seen yet
 BLOCK_WEIGHTS = {"spectrum": (0.5, 1, 1, 1.5), "impulses": (1, 1), "timing": (1, 0.5), "waveform": (1,)}
 DISCRIMINANT_WEIGHTS = {"spectrum": (1, 1, 1, 1), "impulses": (0.7, 0.7)}
 LEAST_VOTES = {"spectrum": 1, "impulses": 0.5, "timing": 0.5, "waveform": 0}  # where no faults are known
@@ -121,6 +122,9 @@ class Panel:
         self.spread = combined[~abnormal].std() + 1e-6
         self.held_out = (combined - self.centre) / self.spread
         self.threshold = alarm_threshold(self.held_out[~abnormal], false_alarm, fold[~abnormal])
+        if supervised:  # a gap below the known faults is room for more drift than the training cycles show
+            gap = np.quantile(self.held_out[abnormal], 0.05) - self.threshold
+            self.threshold += float(np.clip(gap / 2, 0, MAX_MARGIN))
 
     def score(self, features: Features) -> np.ndarray:
         return (self._soft_maximum(self.judges.evidence(features)) - self.centre) / self.spread
