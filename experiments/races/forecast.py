@@ -162,10 +162,19 @@ def _read(scale: int, folder: Path) -> Callable[[], Any]:
     return lambda: forecast.read(path, ledger=Ledger())
 
 
-def _simulate(scale: int, folder: Path) -> Callable[[], Any]:
+def _read_wide(scale: int, folder: Path) -> Callable[[], Any]:
+    from railfault import forecast
+    from railfault.tables import Ledger
+
+    _series(300 * scale, months=24).add_prefix("part ").rename_axis("month").to_csv(path := folder / "wide.csv")
+    return lambda: forecast.read(path, ledger=Ledger())
+
+
+def _stock(scale: int, folder: Path) -> Callable[[], Any]:
     from railfault import forecast
 
-    return lambda: forecast.simulate(gates=237 * scale)
+    counts = _series(100 * scale)
+    return lambda: forecast.stock_backtest(forecast.recommended_model(), counts)
 
 
 def _backtest(scale: int, folder: Path) -> Callable[[], Any]:
@@ -183,8 +192,9 @@ def _paper(scale: int, folder: Path) -> Callable[[], Any]:
 
 
 GROWTH = [
-    Growth("read (1 = 7,000 rows)", _read),
-    Growth("simulate", _simulate),
-    Growth("recommended backtest (1 = 100 series)", _backtest),
-    Growth("paper's model (1 = one series)", _paper, (1, 10)),
+    Growth("read (1 = 7,000 rows)", _read, (1, 10)),
+    Growth("read a wide table (1 = 300 series)", _read_wide, (1, 10)),
+    Growth("recommended backtest (1 = 100 series)", _backtest, (1, 10)),
+    Growth("stock backtest (1 = 100 series)", _stock, (1, 10)),
+    Growth("paper's model, epochs chosen (1 = one series)", _paper, (1, 10)),
 ]

@@ -69,7 +69,7 @@ def lstm_cell() -> Figure:
         axes.annotate("", place, (place[0], 0), arrowprops=_ARROW)
     for place, text in operations.items():
         axes.text(*place, text, ha="center", va="center", size=11, bbox={"boxstyle": "circle", "fc": "w", "ec": BLACK})
-    paths = [
+    paths: list[list[tuple[float, float]]] = [
         [(1, 1), (1, 3)],
         [(2.3, 1), (2.3, 2), (3.6, 2)],
         [(3.6, 1), (3.6, 2)],
@@ -144,7 +144,7 @@ def outlook(model: SmootherAverage, plan: pd.DataFrame, role: str = "recommended
         coming = pd.to_datetime(rows.iloc[:, 1])
         past = model.counts_[name].iloc[shown].to_timestamp()
         wild = model.wild_[name].to_numpy()[shown]
-        axes.plot(past.mask(wild), color=BLACK, marker=".", label=tr("recorded"))
+        axes.plot(past.mask(wild), color=BLACK, marker=".", label=tr("actual"))
         axes.plot(coming, rows.iloc[:, 2], color=COLOURS[role], marker=".", label=tr("forecast"))
         for level, alpha in ((80, 0.25), (95, 0.12)):
             band = rows[f"low_{level}"], rows[f"high_{level}"]

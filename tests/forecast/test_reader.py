@@ -219,3 +219,9 @@ def test_wide_and_long_tables_agree(read):
     counts = pd.DataFrame(np.random.default_rng(0).poisson(5, (24, 200)), MONTHS.rename("month")).add_prefix("part ")
     long = counts.rename_axis(columns="part").stack().rename("failures")
     assert read(counts.to_csv()).counts.equals(read(long.to_csv()).counts)
+
+
+def test_the_numbers_of_headerless_columns_are_no_months(tmp_path):
+    (tmp_path / "2024.csv").write_text("door,30,41,52\nreader,10,20,30\nmotor,20,20,10\n", encoding="utf-8")
+    with pytest.raises(InputError, match="date"):
+        forecast.read(tmp_path / "2024.csv")

@@ -1,5 +1,7 @@
 """The backtest, the models that enter it, and the paper's own protocol."""
 
+from typing import Any
+
 import numpy as np
 
 from railfault.comparison import Entrant, Split
@@ -28,7 +30,7 @@ def task(failures: Failures, evaluation: Settings, seed: int = 0) -> RollingOrig
 
 
 def models(failures: Failures, model: Settings) -> dict[str, Entrant]:
-    def network(*unused: str, **changes: int) -> CnnLstm:
+    def network(*unused: str, **changes: Any) -> CnnLstm:
         """Settings that a half of the network does not use keep their defaults, so that a sweep fits it once."""
         return CnnLstm(**{key: value for key, value in paper_params(model).items() if key not in unused} | changes)
 

@@ -77,7 +77,7 @@ def one_fit(task: RollingOrigin, rate: pd.Series) -> OneFit:
 
 def accuracy_table(comparison: Comparison) -> pd.DataFrame:
     """Table 4 from a comparison on `one_fit`: each score's mean and standard deviation over the seeds."""
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for score in PRINTED:
         scored = comparison.rescored(partial(_score, score), score)
         by_seed = pd.DataFrame({name: scored.errors(name).observed for name in comparison.metrics})

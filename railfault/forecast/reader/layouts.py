@@ -109,6 +109,8 @@ def _series_columns(table: Table, rows: pd.DataFrame) -> list[str]:
 
 def _month_columns(table: Table) -> dict[str, pd.Series]:
     """Each column that is headed by a date or a month, and its date in each row, since a year may be the row's."""
+    if not table.sheets[0].has_header:  # its columns are numbered, and the numbers are no months
+        return {}
     months = {header: pd.Series(day, table.cells.index) for header, day in table.date_headers().items()}
     for header in table.others:
         if number := values.month_number(header):

@@ -86,8 +86,8 @@ def check_previous(previous: Previous, failures: Failures) -> tuple[pd.DataFrame
     actual = now.set_axis(list(map(label, now.index))).rename(columns=str).stack()
     numbers = listed.columns.intersection([value, "low_80", "high_80", "spares_next_quarter"])
     rows = listed[["series", period]].join(listed[numbers].apply(pd.to_numeric, errors="coerce"))
-    rows[N_("recorded")] = actual.reindex(pd.MultiIndex.from_frame(rows[[period, "series"]])).to_numpy()
-    known = rows.dropna(subset="recorded")
+    rows[N_("actual")] = actual.reindex(pd.MultiIndex.from_frame(rows[[period, "series"]])).to_numpy()
+    known = rows.dropna(subset="actual")
     if known.empty:
         return known, [tr("The earlier list cannot be checked yet: this file has none of its parts and periods.")]
     sentence = tr(
@@ -99,9 +99,9 @@ def check_previous(previous: Previous, failures: Failures) -> tuple[pd.DataFrame
             first=known[period].min(),
             last=known[period].max(),
             forecast=amount(known[value].sum()),
-            actual=amount(known.recorded.sum()),
+            actual=amount(known.actual.sum()),
             count=len(known),
-            inside=known.recorded.between(known.low_80, known.high_80).sum(),
+            inside=known.actual.between(known.low_80, known.high_80).sum(),
         )
     ]
     if "spares_next_quarter" in rows:
@@ -111,12 +111,12 @@ def check_previous(previous: Previous, failures: Failures) -> tuple[pd.DataFrame
 
 def _about_spares(parts: "pd.api.typing.DataFrameGroupBy", length: int) -> list[str]:
     """A part can be judged once its quarter is over, or once it has run short."""
-    used = parts.recorded.sum()
+    used = parts.actual.sum()
     spares = parts.spares_next_quarter.first()
     short = (used - spares)[used > spares].sort_values(ascending=False)
-    judged = (parts.recorded.count() == length) | (used > spares)
+    judged = (parts.actual.count() == length) | (used > spares)
     sentences = []
-    if (parts.recorded.count() == length).any():
+    if (parts.actual.count() == length).any():
         sentence = tr("Its spares lasted the quarter for {enough} of {count} parts.")
         sentences.append(sentence.format(enough=judged.sum() - len(short), count=judged.sum()))
     if len(short):
