@@ -34,7 +34,7 @@ def combine(grids: list[Grid], overrides: Grid, config_dir: Path | None = None) 
 
 def with_defaults(study: str, point: dict[str, Any]) -> dict[str, Any]:
     """A point of a grid, in which each `~key` has become the study's default."""
-    restored = {}
+    restored: dict[str, Any] = {}
     for key in (key[1:] for key in point if key.startswith("~")):
         settings.check_key(study, key)
         restored |= {name: value for name, value in settings.known_keys(study).items() if is_within(name, key)}

@@ -5,7 +5,7 @@ import os
 import pickle
 import tempfile
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +25,15 @@ _CONF = str(settings.ROOT / "conf")
 
 
 def command_config(overrides: list[str]) -> Any:
-    """conf/command.yaml with its launcher, checked."""
+    """conf/command.yaml with its launcher, checked. The caller must not change it."""
+    return _composed(tuple(overrides))
+
+
+@cache
+def _composed(overrides: tuple[str, ...]) -> Any:
     try:
         with initialize_config_dir(_CONF, version_base="1.3"):
-            config = compose("command", overrides, return_hydra_config=True)
+            config = compose("command", list(overrides), return_hydra_config=True)
     except MissingConfigException as error:
         raise InputError(_missing_launcher(error)) from error
     except HydraException as error:

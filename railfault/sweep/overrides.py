@@ -170,7 +170,7 @@ def read_experiment(path: Path, group: str = "") -> list[Grid]:
 
 def _defaults(entries: list[Any], group: str) -> dict[str, Any]:
     """The option that a defaults list chooses in each group. A bare name is of the file's own group."""
-    chosen = {}
+    chosen: dict[str, Any] = {}
     for entry in entries:
         if isinstance(entry, dict):
             chosen |= {key.split()[-1].lstrip("/"): option for key, option in entry.items()}
