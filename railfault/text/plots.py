@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from railfault.language import tr
+from railfault.language import is_chinese, tr
 from railfault.report import plots
 from railfault.report.style import BLACK, BLUE, COLOURS, GREEN, GREY, PURPLE, VERMILION, subplots
 
@@ -15,7 +15,9 @@ SHOWN = 15  # classes in one figure
 
 
 def _short(labels: Any) -> list[str]:
-    return [text if len(text) <= 18 else text[:17] + "…" for text in map(str, labels)]
+    """Labels cut to the width of 18 letters, where a Chinese character takes two."""
+    limits = ((text, 9 if is_chinese(text) else 18) for text in map(str, labels))
+    return [text if len(text) <= limit else text[: limit - 1] + "…" for text, limit in limits]
 
 
 def equipment() -> Figure:

@@ -87,7 +87,9 @@ def worklist(records: Records, config: Settings, comparison: Comparison, ledger:
 
 def _headline(cases: pd.DataFrame, found: pd.DataFrame) -> str:
     def advice(index: int) -> str:
-        cause = tr("cannot tell") if found.flag[index] else found["cause 1"][index]
+        cause = found["cause 1"][index]
+        if found.flag[index]:
+            cause = tr("perhaps {cause}").format(cause=cause) if found.flag[index] == "uncertain" else tr("cannot tell")
         return tr("row {row}: {cause}").format(row=cases.row[index], cause=cause)
 
     listed = [advice(index) for index in cases.index[:NAMED]] + ["…"] * (len(cases) > NAMED)
@@ -152,7 +154,9 @@ def _trust_exhibits(backtest: pd.DataFrame, hits: pd.DataFrame, test: pd.DataFra
         outcomes[N_("stated probability")] = backtest["probability 1"]
     groups = outcomes.groupby(backtest.flag.replace("", N_("(none)")))
     by_flag = groups.mean().assign(records=groups.size()).reset_index()
-    exhibits = {"by_flag": Exhibit(by_flag, tr("The share of the test cases that were right, by flag"), "trust")}
+    exhibits = {
+        "by_flag": Exhibit(by_flag.round(3), tr("The share of the test cases that were right, by flag"), "trust")
+    }
     if "probability 1" in backtest:
         caption = tr("Left: which causes were taken for which. Right: how often the stated chance came true")
         exhibits["mistakes"] = Exhibit(partial(_mistakes, test.label, backtest), caption, "trust")
@@ -180,7 +184,7 @@ def _rules(
     caption = tr("Rules of thumb from past records: if a record mentions these terms, suspect this cause")
     clashes = contradictions(symptoms, train.label, weights.terms_)
     exhibits = {
-        "rules": Exhibit(card, caption, "trust" if len(card) else "file"),
+        "rules": Exhibit(card.round(2), caption, "trust" if len(card) else "file"),
         "equal_symptoms": Exhibit(clashes, tr("Records with the same terms and different causes"), "file"),
     }
     return exhibits, weights.glossary_.to_frame()
