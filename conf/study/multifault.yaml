@@ -29,7 +29,7 @@ model:                      # the paper's two stages; it gives none of these val
   rule: half_sum            # equation (7); positive, its repair, keeps U > 0; or half_max, hamming, none
   cv: 3                     # folds behind the weights g
   recommended:
-    trees: 100              # in the forest, at most
+    trees: 300              # in the forest, at most
     epochs: 30              # the most passes of each logistic regression
     cv: 4                   # folds on which the members are weighed
     false_alarms: 0.02      # share of ordinary cases that may be flagged as unknown

@@ -80,7 +80,7 @@ def svm_training() -> Figure:
     X = Y + np.random.default_rng(0).normal(0, 0.15, Y.shape)
     grid = np.meshgrid(*[np.linspace(-0.5, 1.5, 60)] * 2)
     figure, panels = subplots(1, 2, (6.4, 3.1), sharey=True)
-    for axes, has_it, (first, second) in zip(panels, Y.T, ("ij", "ji")):
+    for axes, has_it, (first, second) in zip(panels, Y.T, (("i", "j"), ("j", "i"))):
         side = SVC(C=10, gamma=0.5).fit(X, has_it).decision_function(np.reshape(grid, (2, -1)).T)
         axes.contourf(*grid, side.reshape(60, 60), levels=[0, 1e3], colors="#FBE6D6")
         kinds = zip(np.split(X, 3), ("i alone", "j alone", "both"), "os^", (BLUE, GREEN, "black"))

@@ -107,10 +107,12 @@ def with_fewer_cases(data: Bunch, splits: list[Split], most: int, seed: int) -> 
 
 
 def models(data: Bunch, model: Settings) -> dict[str, Entrant]:
-    params = paper_params(model) | {"symptoms": symptom_map(data.expert_map, data.faults, data.parameters)}
+    params: dict[str, Any] = paper_params(model) | {
+        "symptoms": symptom_map(data.expert_map, data.faults, data.parameters)
+    }
 
     def screening(rule: str) -> ElmanEcoc:
-        return paper_model(**params | {"rule": rule})
+        return paper_model(**params).set_params(rule=rule)
 
     return {
         NAIVE: Entrant(peers.naive(), "naive"),

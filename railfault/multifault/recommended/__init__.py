@@ -48,8 +48,8 @@ class PooledDiagnoser(FaultClassifier):
 
     Parameters
     ----------
-    trees : int, default=100
-        Trees in the forest. Few cases get fewer: one for every four cases, and at least 20.
+    trees : int, default=300
+        Trees in the forest. Few cases get fewer: one for every six cases, and at least 20.
     epochs : int, default=30
         The most passes over the cases for each logistic regression.
     cv : int, default=4
@@ -68,7 +68,7 @@ class PooledDiagnoser(FaultClassifier):
     """
 
     def __init__(
-        self, trees: int = 100, epochs: int = 30, cv: int = 4, false_alarms: float = 0.02, random_state: int | None = 0
+        self, trees: int = 300, epochs: int = 30, cv: int = 4, false_alarms: float = 0.02, random_state: int | None = 0
     ):
         self.trees = trees
         self.epochs = epochs
@@ -102,7 +102,7 @@ class PooledDiagnoser(FaultClassifier):
         sample = sample_rows(label, SAMPLE, seed)
         self.views_ = ViewMaker().fit(X[sample])
         views = self.views_.transform(X)
-        trees = min(self.trees, max(len(Y) // 4, 20))
+        trees = min(self.trees, max(len(Y) // 6, 20))
         self.members_ = Members(sets, trees, self.epochs, seed).fit(views, Y, label)
         self.effects_ = AdditiveEffects().fit(views["coarse"], Y)
 
