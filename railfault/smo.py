@@ -17,23 +17,35 @@ MAX_STEPS = 10_000_000
 
 # These loops allocate nothing, and on small problems reference counting would cost as much as the arithmetic.
 loop = jit(error_model="numpy", fastmath={"contract"}, _nrt=False)
+inlined = jit(inline="always")  # a call would keep a loop from being vectorised
 
 # The compiler turns a plain integer maximum into vector instructions, but not a search for the best row. So each row
 # gets an integer key that sorts like its score, and whose last 16 bits are the row's number.
 ROW_BITS = (1 << 16) - 1
 ALL_BUT_SIGN = (1 << 63) - 1
-NO_KEY = -(1 << 63)
+LOWEST_KEY = -(1 << 63)
 
 
-@loop
-def _key(score: float, row: np.uint64) -> np.int64:
-    bits = np.float64(score).view(np.int64)
-    if bits < 0:
-        bits ^= ALL_BUT_SIGN  # positive floats sort like their bits, and negative ones in reverse
+@inlined
+def _bits(score: float) -> np.int64:
+    """An integer that sorts like the score, if that is not negative."""
+    return np.float64(score).view(np.int64)
+
+
+@inlined
+def _signed_bits(score: float) -> np.int64:
+    """The same for any score. Negative floats sort in reverse, so their bits are flipped, without a branch."""
+    bits = _bits(score)
+    ones_if_negative = bits >> 63
+    return bits ^ (ones_if_negative & ALL_BUT_SIGN)
+
+
+@inlined
+def _key(bits: np.int64, row: np.uint64) -> np.int64:
     return (bits & ~ROW_BITS) | np.int64(row)
 
 
-@loop
+@inlined
 def _row(key: np.int64) -> np.uint64:
     return np.uint64(key & ROW_BITS)
 
@@ -66,25 +78,26 @@ def smo(
         settled += 1
 
         # Row i has the lowest gradient of those that can rise.
-        best = np.int64(NO_KEY)
+        best = np.int64(LOWEST_KEY)
         for t in range(first, last):
-            key = _key(-gradient[t] if beta[t] < high[t] else -np.inf, t)
+            score = -gradient[t] if beta[t] < high[t] else -np.inf
+            key = _key(_signed_bits(score), t)
             best = key if key > best else best
         i = _row(best)
         if beta[i] >= high[i]:
             continue
 
         # Row j, of those that can fall, gains most by giving weight to it.
-        best = np.int64(NO_KEY)
+        best = np.int64(0)
         for t in range(first, last):
             slope = gradient[t] - gradient[i]
             curvature = diagonal[i] + diagonal[t] - 2 * kernel[i, t]
             gain = slope * slope / (curvature if curvature > flat else flat)
             can_give = (beta[t] > low[t]) & (slope > tol)
-            key = _key(gain, t)
-            key = key if can_give else np.int64(NO_KEY)
+            key = _key(_bits(gain), t)
+            key = key if can_give else np.int64(0)
             best = key if key > best else best
-        if best == NO_KEY:
+        if best == 0:
             continue
         j = _row(best)
 

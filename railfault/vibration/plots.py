@@ -157,7 +157,7 @@ def wavelet_tree(cycle: np.ndarray, split: Callable[[np.ndarray], Any], levels: 
                 side = 1 if band % 2 else -1
                 axes.text(middle + 0.03 * side, 0.42 - level, path[-1], ha="center", color=VERMILION, size=9)
         if level < levels:
-            children = {}
+            children: dict[str, np.ndarray] = {}
             for band, (path, node) in enumerate(nodes.items()):
                 halves = list(zip((path + "L", path + "H"), split(node)))
                 children |= dict(halves[::-1] if band % 2 else halves)  # halving a high band mirrors it

@@ -74,12 +74,12 @@ def test_no_band_lies_above_half_the_sample_rate(tmp_path):
 
 def test_a_spike_is_named_and_decides_nothing(tmp_path):
     normal, healthy = engine(0, 30), engine(1, 10)
-    normal[2, 950] = healthy[[4, 7], 100] = 1500
+    normal[[2, 9, 20], 950] = healthy[[4, 7], 100] = 1500
     record(tmp_path / "normal.wav", normal)
     record(tmp_path / "new/a.wav", healthy)
     record(tmp_path / "new/b.wav", engine(2, 3, state="misfire"))
     work, ledger = run(path=tmp_path / "normal.wav", new=tmp_path / "new", rpm=900)
-    assert any("normal.wav: a spike in cycle(s) 3," in warning for warning in ledger.warnings)
+    assert any("normal.wav: a spike in cycle(s) 3, 10, 21," in warning for warning in ledger.warnings)
     assert work.decision[["verdict", "flag"]].to_numpy().tolist() == [["abnormal", ""], ["normal", "spike"]]
 
 

@@ -31,7 +31,7 @@ def models(data: Bunch, model: Any) -> dict[str, Entrant]:
     return {
         "overall level": Entrant(LevelAlarm(), "naive"),
         "hypersphere": Entrant(paper_model(**printed), "paper"),
-        "hypersphere, log energies": Entrant(paper_model(**printed | {"energy": "log"}), "repaired"),
+        "hypersphere, log energies": Entrant(paper_model(**printed).set_params(energy="log"), "repaired"),
         "hypersphere, tuned": Entrant(TunedPacketSphere(MarginSphere(), **features), "variant"),
         "recommended": Entrant(recommended_model(**model.recommended), "recommended"),
         "SVDD": Entrant(TunedPacketSphere(Svdd(negatives=False), **features)),

@@ -38,15 +38,26 @@ def max_feasible_nu(n_normal: int, n_abnormal: int, K: float) -> float:
     return 2 * min(n_normal / (K + 1), abnormal_limit) / (n_normal + n_abnormal)
 
 
-def _exponents(X: np.ndarray, Z: np.ndarray) -> np.ndarray:
-    """−‖x − z‖² for each pair of rows, as one matrix product unless that would lose digits."""
+def _gaussian(X: np.ndarray, Z: np.ndarray) -> Callable[[slice, slice], np.ndarray]:
+    """A function that gives any tile of exp(−‖x − z‖²), by one matrix product unless that would lose digits."""
     x2 = np.vecdot(X, X)
     z2 = np.vecdot(Z, Z)
-    if min(x2.max(initial=0), z2.max(initial=0)) > MAX_SQUARED_NORM:
-        from scipy.spatial.distance import cdist
+    nearer, farther = sorted([x2.max(initial=0), z2.max(initial=0)])
+    left = np.column_stack([2 * X, -x2, np.ones(len(X))])
+    right = np.column_stack([Z, np.ones(len(Z)), -z2])
 
-        return -cdist(X, Z, "sqeuclidean")
-    return np.column_stack([2 * X, -x2, np.ones(len(X))]) @ np.column_stack([Z, np.ones(len(Z)), -z2]).T
+    def tile(rows: slice, columns: slice) -> np.ndarray:
+        if nearer > MAX_SQUARED_NORM:
+            from scipy.spatial.distance import cdist
+
+            exponents = -cdist(X[rows], Z[columns], "sqeuclidean")
+        else:
+            exponents = left[rows] @ right[columns].T
+        if -4 * farther < MIN_EXPONENT:
+            np.maximum(exponents, MIN_EXPONENT, out=exponents)
+        return np.exp(exponents, out=exponents)
+
+    return tile
 
 
 class _Sphere(ClassifierMixin, BaseEstimator):
@@ -113,20 +124,22 @@ class _Sphere(ClassifierMixin, BaseEstimator):
     def _matrix(self, X: np.ndarray, Z: np.ndarray) -> np.ndarray:
         if self.kernel == "linear":
             return (X - self._origin) @ (Z - self._origin).T
-        out = _exponents((X - self._origin) / self.sigma, (Z - self._origin) / self.sigma)
-        np.maximum(out, MIN_EXPONENT, out=out)
-        return np.exp(out, out=out)
+        return _gaussian(self._scaled(X), self._scaled(Z))(slice(None), slice(None))
+
+    def _scaled(self, X: np.ndarray) -> np.ndarray:
+        return (X - self._origin) / self.sigma
 
     def _product(self, X: np.ndarray, Z: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """k(X, Z) @ weights, a tile at a time."""
         if self.kernel == "linear":
             return (X - self._origin) @ (weights @ (Z - self._origin))
         out = np.zeros(len(X))
+        tile = _gaussian(self._scaled(Z), self._scaled(X))
 
         def add_strip(first: int) -> None:
             strip = slice(first, first + TILE)
             for at in range(0, len(Z), TILE):
-                out[strip] += weights[at : at + TILE] @ self._matrix(Z[at : at + TILE], X[strip])
+                out[strip] += weights[at : at + TILE] @ tile(slice(at, at + TILE), strip)
 
         in_threads(add_strip, range(0, len(X), TILE))
         return out
