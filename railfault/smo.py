@@ -9,9 +9,6 @@ The C-SVM has p = −y and one group that sums to 0. The sphere has p = −diag(
 import numpy as np
 
 from railfault.compiled import jit
-from railfault.threads import in_threads
-
-__all__ = ["in_threads", "loop", "multiplier", "smo"]
 
 MAX_STEPS = 10_000_000
 

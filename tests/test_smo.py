@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
-from railfault import smo
+from railfault import smo, threads
 from railfault.vibration.paper import solver
 
 
@@ -66,4 +66,4 @@ def test_multiplier(beta, expected, multiplier):
 
 def test_threads_keep_the_order(monkeypatch):
     monkeypatch.setenv("NUMBA_NUM_THREADS", str(3))
-    assert smo.in_threads(str, range(12)) == [str(number) for number in range(12)]
+    assert threads.in_threads(str, range(12)) == [str(number) for number in range(12)]

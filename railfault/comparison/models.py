@@ -123,7 +123,8 @@ class Comparison:
         rows = {}
         for name, metrics in self.metrics.items():
             error, low, high = self.errors(name).interval()
-            rows[name] = {"role": self.roles[name], "error": error, "low": np.maximum(low, 0), "high": high} | metrics
+            low, high = np.clip([low, high], 0, self.task.worst_error)
+            rows[name] = {"role": self.roles[name], "error": error, "low": low, "high": high} | metrics
         table = pd.DataFrame.from_dict(rows, orient="index", columns=None if rows else ["role", "error", "low", "high"])
         return table.rename_axis("model").sort_values("error", kind="stable")
 

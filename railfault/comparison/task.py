@@ -46,6 +46,7 @@ class Task:
     overlapping: bool = False  # True for repeated random splits, whose errors are averaged split by split
 
     error_name = "error"
+    worst_error = np.inf  # above which no interval reaches
 
     def fit(self, model: Any, split: Split) -> Any:
         """Fit `model`, a fresh copy, on the training part alone, and return it."""

@@ -2,27 +2,22 @@
 
 from functools import partial
 
+import lazy_loader
+
 from railfault import studies
-from railfault.multifault.data import example
-from railfault.multifault.data.simulator import simulate
-from railfault.multifault.paper import paper_model
-from railfault.multifault.paper.ecoc import EcocSvm
-from railfault.multifault.paper.elman import ElmanBank
-from railfault.multifault.reader import read, read_new
-from railfault.multifault.recommended import recommended_model
-from railfault.multifault.recommended.unknown import UnknownFault
 
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "data": ["example"],
+        "data.simulator": ["simulate"],
+        "paper": ["paper_model"],
+        "paper.ecoc": ["EcocSvm"],
+        "paper.elman": ["ElmanBank"],
+        "reader": ["read", "read_new"],
+        "recommended": ["recommended_model"],
+        "recommended.unknown": ["UnknownFault"],
+    },
+)
 load = partial(studies.load, "multifault")
-
-__all__ = [
-    "EcocSvm",
-    "ElmanBank",
-    "UnknownFault",
-    "example",
-    "load",
-    "paper_model",
-    "read",
-    "read_new",
-    "recommended_model",
-    "simulate",
-]
+__all__.append("load")

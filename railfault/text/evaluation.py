@@ -88,6 +88,7 @@ class DiagnosisTask(Task):
     """`data` is a frame of `text` and `label`, and a model takes a column of texts."""
 
     error_name = "1 − macro F1"
+    worst_error = 1
 
     def fit(self, model: Any, split: Split) -> Any:
         train = self.data.iloc[split.train]

@@ -29,6 +29,7 @@ class FailureTask(Task):
     """
 
     error_name = "1 − AUC"
+    worst_error = 1
 
     def fit(self, model: Any, split: Split) -> Any:
         if not has_fit_parameter(model, "increment"):

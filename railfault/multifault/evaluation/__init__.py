@@ -33,6 +33,7 @@ class FaultTask(Task):
     use_groups: bool = True  # whether models are told the groups
 
     error_name = "share of fault sets not exactly right"
+    worst_error = 1
 
     def fit(self, model: Any, split: Split) -> Any:
         if type(model) is not ElmanEcoc:

@@ -12,8 +12,9 @@ from sklearn.utils import check_X_y
 
 from railfault import InputError
 from railfault.compiled import jit
-from railfault.smo import in_threads, loop, multiplier, smo
+from railfault.smo import loop, multiplier, smo
 from railfault.text.data.checks import encode_labels
+from railfault.threads import in_threads
 
 MAX_DISTINCT_ROWS = 3000  # each thread holds a whole kernel matrix
 MAX_OVERLAP = 4  # where a kernel row sums to less, K = I gives the better starting point

@@ -23,6 +23,7 @@ class CycleTask(Task):
     folds: int = 5  # of the stepwise tuning
 
     error_name = "1 − AUC"
+    worst_error = 1
 
     def fit(self, model: Any, split: Split) -> Any:
         if isinstance(model, TunedPacketSphere):
