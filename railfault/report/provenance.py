@@ -10,7 +10,6 @@ from typing import Any
 from railfault import InputError, settings
 from railfault.language import tr
 
-SHARED_FITS = "RAILFAULT_SHARED_FITS"  # the variable in which the command names `Options.shared_fits` to a kernel
 RESAMPLES = ".resamples.json"  # a run's resampled errors, by which a summary pairs it with other runs
 
 

@@ -16,6 +16,7 @@ from railfault.comparison import Comparison, Entrant, ModelRole, Task
 from railfault.report import engineer, provenance, show, verdicts
 from railfault.report.exhibits import Exhibits
 from railfault.report.folder import local_folder, write_files
+from railfault.startup import SHARED_FITS
 from railfault.tables import Ledger
 from railfault.worklist import Worklist
 
@@ -86,7 +87,7 @@ class Run(Exhibits):
         for seed in range(self.seed + 1, self.seed + repeats):
             again = self._task(studies.load(self.config.study, self.data, seed), seed) if is_simulated else tasks[0]
             tasks += [again] if again.splits else []
-        shared = os.environ.get(provenance.SHARED_FITS) if self.config.report == "metrics" else None
+        shared = os.environ.get(SHARED_FITS) if self.config.report == "metrics" else None
         return Comparison(tasks, self.seed, Path(shared) if shared and Path(shared).is_dir() else None)
 
     def _task(self, data: Any, seed: int) -> Task:

@@ -47,6 +47,22 @@ _COMMANDS = dict.fromkeys(["settings", "example", "fetch", "book"], "railfault.s
 _COMMANDS |= dict.fromkeys(["assign", "grade"], "railfault.course.command")
 
 
+def _sweep(arguments: list[str]) -> int:
+    """On a user's file, the kernel starts first: it then loads its libraries while the settings are checked."""
+    from railfault.startup import expected
+
+    with contextlib.ExitStack() as stack:
+        if startup := expected(arguments):
+            from railfault.sweep.kernel import started_early
+
+            stack.enter_context(started_early(startup))
+        from railfault.files import readable
+        from railfault.sweep.arguments import read
+        from railfault.sweep.runner import sweep
+
+        return sweep(read([readable(word) for word in arguments]))
+
+
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     console.tolerate_any_encoding()
@@ -60,11 +76,7 @@ def main(arguments: list[str] | None = None) -> int:
         if "--version" in arguments:
             print(f"railfault {__version__}")
             return 0
-        from railfault.files import readable
-        from railfault.sweep.arguments import read
-        from railfault.sweep.runner import sweep
-
-        return sweep(read([readable(word) for word in arguments]))
+        return _sweep(arguments)
     except (InputError, OSError) as error:
         with contextlib.suppress(OSError):
             print(f"railfault: {error}", file=sys.stderr)

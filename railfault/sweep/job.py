@@ -1,7 +1,6 @@
 """One job: execute a study's notebook, and put its folder in place."""
 
 import json
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from filelock import FileLock
 from railfault import InputError, settings
 from railfault.report import provenance
 from railfault.report.folder import local_folder, manifest, recover, replace_folder
+from railfault.startup import Startup, imports_for
 from railfault.sweep.freshness import STAMP, input_hash, is_fresh, is_shared, notebook_file
 from railfault.sweep.plan import Job
 from railfault.temporary import temporary_folder
@@ -77,18 +77,10 @@ def parameters(config: dict[str, Any]) -> dict[str, Any]:
     return settings.merged({key: config[key] for key in ["seed", *(shared if is_shared(config) else [])]}, *changes)
 
 
-def _share_threads(config: dict[str, Any], threads: int) -> None:
-    """Our compiled loops gain from threads. Pools that spin while they wait get them only for others' models."""
-    pools = threads if config["model"]["extra"] or config["study"] == "speed" else 1
-    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(pools)))
-    os.environ["NUMBA_NUM_THREADS"] = str(threads)
-
-
-def _imports(config: dict[str, Any]) -> list[str]:
-    """What one of the shared notebooks is sure to need."""
-    modules = ["data", "evaluation", *(["worklist"] if config["report"] == "short" else [])]
-    study = [f"railfault.{config['study']}.{name}" for name in modules] if is_shared(config) else []
-    return ["railfault.report.run", *study]
+def _startup(config: dict[str, Any], options: Options) -> Startup:
+    """Only others' models, and the benchmark's peers, gain from more than one thread of BLAS."""
+    pools = options.threads if config["model"]["extra"] or config["study"] == "speed" else 1
+    return Startup(imports_for(config["study"], config["report"]), options.threads, pools, options.shared_fits)
 
 
 def _execute(job: Job, options: Options, scratch: Path) -> Outcome:
@@ -96,11 +88,9 @@ def _execute(job: Job, options: Options, scratch: Path) -> Outcome:
 
     config, output, copy = job.config, scratch / "output", scratch / "report.ipynb"
     failed = options.results / "local" / "failed" / f"{'-'.join(job.folder.parts[-3:])}.ipynb"
-    _share_threads(config, options.threads)
-    os.environ[provenance.SHARED_FITS] = str(options.shared_fits or "")
     try:
         given = parameters(config) | {"output_dir": str(output)}
-        executed = execute(notebook_file(config), given, copy, options.timeout, _imports(config))
+        executed = execute(notebook_file(config), given, copy, _startup(config, options), options.timeout)
         if not (output / "metrics.json").exists():
             raise Failed("the notebook stopped before its last cell")
     except Failed as failure:

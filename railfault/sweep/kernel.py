@@ -7,7 +7,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ import psutil
 from jupyter_core.utils import run_sync
 
 from railfault.kernel import KernelManager
+from railfault.startup import Startup
 from railfault.temporary import temporary_folder
 
 
@@ -33,53 +34,93 @@ class _Manager(KernelManager):
         return self.made
 
 
-def execute(
-    notebook: Path, parameters: dict[str, Any], copy: Path, timeout: float | None = None, imports: Sequence[str] = ()
-) -> Any:
-    """Run a notebook and return it with its outputs. `copy` holds as much of it as ran, whatever happens.
+class _Kernel:
+    """A kernel that starts at once, and runs at most one notebook.
 
-    The kernel loads the modules in `imports` while papermill is still loading here.
+    It is driven from a thread: in the main one papermill would take Ctrl-C for itself, and the sweep would go on.
     """
-    outcome: Future[Any] = Future()
-    with temporary_folder() as folder:
-        manager = _Manager(folder, kernel_name="python3")
 
-        def run() -> None:
-            try:
-                outcome.set_result(_execute(manager, notebook, parameters, copy, imports))
-            except BaseException as error:
-                outcome.set_exception(error)
+    def __init__(self, startup: Startup, folder: Path) -> None:
+        self.request: Future[tuple[Path, dict[str, Any], Path]] = Future()
+        self.outcome: Future[Any] = Future()
+        self._manager = _Manager(folder, kernel_name="python3")
+        self._launched = threading.Event()
+        threading.Thread(target=self._serve, args=[startup], daemon=True).start()
 
-        # In the main thread papermill would take Ctrl-C for itself, and the sweep would go on to the next job.
-        threading.Thread(target=run, daemon=True).start()
-        deadline = time.monotonic() + (timeout or float("inf"))
+    def _serve(self, startup: Startup) -> None:
         try:
-            while not wait([outcome], 0.2).done and time.monotonic() < deadline:
-                pass
-            late = not outcome.done()
+            self.outcome.set_result(self._run(startup))
+        except BaseException as error:
+            self.outcome.set_exception(error)
+        self._launched.set()
+
+    def _run(self, startup: Startup) -> Any:
+        preload = f"__import__('railfault.startup').startup.preload(get_ipython(), {startup.imports!r})"
+        arguments = [f"--IPKernelApp.exec_lines={preload}", "--HistoryManager.enabled=False"]
+        run_sync(self._manager.start_kernel)(extra_arguments=arguments, env=startup.environment)
+        self._launched.set()
+        try:
+            return _papermill(self._manager, *self.request.result())
         finally:
-            for _ in range(100):  # a kernel that is still starting has no process to kill yet
-                if outcome.done():
-                    break
-                _kill([getattr(manager.provisioner, "pid", None)])
-                wait([outcome], 0.1)
+            if self._manager.made:
+                self._manager.made.stop_channels()
+            self._kill()
+            run_sync(self._manager.cleanup_resources)()
+
+    def _kill(self) -> None:
+        _kill([getattr(self._manager.provisioner, "pid", None)])
+
+    def wait_until_launched(self) -> None:
+        self._launched.wait()
+
+    def stop(self) -> None:
+        self.request.cancel()
+        for _ in range(100):  # a kernel that is still starting has no process to kill yet
+            if self.outcome.done():
+                break
+            self._kill()
+            wait([self.outcome], 0.1)
+
+
+_waiting: dict[Startup, _Kernel] = {}
+
+
+@contextlib.contextmanager
+def _started(startup: Startup) -> Iterator[_Kernel]:
+    with temporary_folder() as folder:
+        kernel = _Kernel(startup, folder)
+        try:
+            kernel.wait_until_launched()
+            yield kernel
+        finally:
+            kernel.stop()
+
+
+@contextlib.contextmanager
+def started_early(startup: Startup) -> Iterator[None]:
+    """Start a kernel now, for the first `execute` in this block that asks for the same start-up."""
+    with _started(startup) as _waiting[startup]:
+        try:
+            yield
+        finally:
+            _waiting.clear()
+
+
+def execute(
+    notebook: Path, parameters: dict[str, Any], copy: Path, startup: Startup, timeout: float | None = None
+) -> Any:
+    """Run a notebook and return it with its outputs. `copy` holds as much of it as ran, whatever happens."""
+    with contextlib.ExitStack() as stack:
+        kernel = _waiting.pop(startup, None) or stack.enter_context(_started(startup))
+        stack.callback(kernel.stop)
+        kernel.request.set_result((notebook, parameters, copy))
+        deadline = time.monotonic() + (timeout or float("inf"))
+        while not wait([kernel.outcome], 0.2).done and time.monotonic() < deadline:
+            pass
+        late = not kernel.outcome.done()
     if late:
         raise Failed(f"{_last_cell(copy)}: not finished after {timeout:g} s")
-    return outcome.result()
-
-
-def _execute(manager: _Manager, notebook: Path, parameters: dict[str, Any], copy: Path, imports: Sequence[str]) -> Any:
-    # The garbage collector would spend a fifth of the imports' time on objects that all stay.
-    lines = ["import gc", "gc.disable()", *(f"__import__({name!r})" for name in imports), "gc.freeze()", "gc.enable()"]
-    arguments = [f"--IPKernelApp.exec_lines={line}" for line in lines]
-    run_sync(manager.start_kernel)(extra_arguments=[*arguments, "--HistoryManager.enabled=False"])
-    try:
-        return _papermill(manager, notebook, parameters, copy)
-    finally:
-        if manager.made:
-            manager.made.stop_channels()
-        _kill([getattr(manager.provisioner, "pid", None)])
-        run_sync(manager.cleanup_resources)()
+    return kernel.outcome.result()
 
 
 def _papermill(manager: _Manager, notebook: Path, parameters: dict[str, Any], copy: Path) -> Any:

@@ -14,7 +14,7 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import OmegaConf
 
-from railfault import InputError, console, settings
+from railfault import InputError, console, settings, startup
 from railfault.report.folder import local_folder
 from railfault.sweep.job import Options, Outcome, run_job
 from railfault.sweep.overrides import quoted
@@ -83,7 +83,7 @@ def launch(jobs: list[Job], options: Options, overrides: list[str]) -> list[Outc
 def _cores(jobs: int) -> int:
     """joblib also heeds a container's quota, but loading it would keep a single job waiting."""
     if jobs == 1:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return startup.cores()
     from joblib import cpu_count
 
     return int(cpu_count())

@@ -13,6 +13,7 @@ from railfault import InputError, settings
 from railfault.report import provenance
 from railfault.report.folder import write_files
 from railfault.report.text import guard
+from railfault.startup import Startup
 from railfault.sweep.freshness import STAMP, code_hash, is_fresh
 from railfault.sweep.job import Options, parameters, scratch_for
 from railfault.sweep.overrides import literal_rule
@@ -103,7 +104,7 @@ def _render(table: bytes, details: dict[str, Any], question: str, scratch: Path)
     (output / ".runs.json").write_text(json.dumps(details), encoding="utf-8")
     given = {"question": question, "output_dir": str(output)}
     try:
-        executed = execute(_NOTEBOOK, given, scratch / "summary.ipynb", imports=["railfault.summary.plots"])
+        executed = execute(_NOTEBOOK, given, scratch / "summary.ipynb", Startup(("railfault.summary.plots",)))
     except Failed as failure:
         raise InputError(f"The runs are saved, but their summary failed in {failure}") from failure
     from railfault.report import notebooks, page

@@ -1,0 +1,57 @@
+"""How a job's kernel starts: its environment, and the modules that it loads while the command is still busy."""
+
+import gc
+import importlib
+import os
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+SHARED_FITS = "RAILFAULT_SHARED_FITS"  # names the folder through which a sweep's jobs share their fits
+
+
+class Startup(NamedTuple):
+    imports: tuple[str, ...] = ()
+    threads: int = 1  # for our compiled loops
+    pools: int = 1  # threads for BLAS and OpenMP, which spin while they wait
+    shared_fits: Path | None = None
+
+    @property
+    def environment(self) -> dict[str, str]:
+        pools = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(self.pools))
+        return os.environ | pools | {"NUMBA_NUM_THREADS": str(self.threads), SHARED_FITS: str(self.shared_fits or "")}
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def imports_for(study: str, report: str) -> tuple[str, ...]:
+    """What a study's notebook is sure to need."""
+    modules = {"short": ["data", "evaluation", "worklist"], "metrics": ["data", "evaluation"]}.get(report, [])
+    return "railfault.report.run", *(f"railfault.{study}.{name}" for name in modules)
+
+
+def expected(arguments: list[str]) -> Startup | None:
+    """The start-up that a command on the user's file will most likely want, told before any setting is read."""
+    given = dict(word.partition("=")[::2] for word in arguments)
+    if "data.path" in given and given.get("study", "").isidentifier() and not given.keys() & {"data.ask", "dry_run"}:
+        return Startup(imports_for(given["study"], "short"), cores())
+    return None
+
+
+def preload(shell: Any, imports: tuple[str, ...]) -> None:
+    """In the kernel: import in a thread, so that the kernel meanwhile answers its client. Cells wait for the thread."""
+
+    def load() -> None:
+        gc.disable()  # it would spend a fifth of the time on objects that all stay
+        with suppress(Exception):  # the cell that needs the module will raise this again
+            for name in imports:
+                importlib.import_module(name)
+        gc.freeze()
+        gc.enable()
+
+    thread = threading.Thread(target=load, daemon=True)
+    shell.events.register("pre_execute", lambda: thread.join())
+    thread.start()
