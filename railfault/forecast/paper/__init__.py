@@ -2,4 +2,6 @@
 
 from railfault.forecast.paper.network import CnnLstm, windows
 
-__all__ = ["CnnLstm", "windows"]
+paper_model = CnnLstm
+
+__all__ = ["CnnLstm", "paper_model", "windows"]

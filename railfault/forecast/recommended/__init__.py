@@ -2,4 +2,6 @@
 
 from railfault.forecast.recommended.smoothers import SmootherAverage
 
-__all__ = ["SmootherAverage"]
+recommended_model = SmootherAverage
+
+__all__ = ["SmootherAverage", "recommended_model"]
