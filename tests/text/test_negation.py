@@ -50,11 +50,14 @@ DENIALS = {
         "已排除车门卡滞", "车门、门控器均良好", "車門無異常", "车门OK",
         "车门已排除", "与车门无关", "未卡滞车门",
         "门控器自检通过", "无制动管车门故障", "车门卡滞：无", "无车门卡滞、门控器掉线",
+        "门控器未报警", "车门卡滞现象未出现", "门控器掉线未见", "未伴随车门卡滞", "车门没毛病", "车门符合要求",
     ],
     "en": [
         "door OK", "door is fine", "door not stuck", "no door fault", "door leaf isn't rattling", "Door: normal",
         "no sign of door leaf rattling", "door shows no errors", "door checked, no defects", "not a door fault",
-        "door working", "door did not get stuck", "no power door fault",
+        "door working", "door did not get stuck", "no power door fault", "nothing wrong with the door",
+        "no fault found on the door", "door leaf rattling was not observed", "door within limits", "door in order",
+        "door closes properly",
     ],
 }  # fmt: skip
 
@@ -77,7 +80,8 @@ def test_a_denied_symptom_does_not_count_though_no_past_record_denies_one(fitted
         "电台重启后恢复正常", "车门正常关闭时异响", "无线电台啸叫", "漏风多次维修未解决", "door does not open",
         "no power to the screen", "radio not OK", "radio OK after reset", "no. 3 door stuck in normal running",
         "no air pressure", "radio stopped working", "radio no longer works", "显示器无反应死机", "车门故障已排除",
-        "door won't close",
+        "door won't close", "door fails to close properly", "radio signal not detected", "电台信号没有", "制动不达标",
+        "door stuck and not fixed",
     ],
 )  # fmt: skip
 def test_a_negated_function_is_still_a_symptom(fitted, text):

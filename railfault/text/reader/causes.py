@@ -15,21 +15,24 @@ _MOST_NAMED = 5  # merges in a remark, and lone causes in the warnings
 # Words that add nothing to a part's name in a column of causes.
 _FAULT = r"(?:faults?|faulty|failures?|failed|errors?|defects?|defective|issues?|problems?|malfunctions?)"
 _GENERIC = re.compile(
-    rf"^(?:faulty|failed|defective|{_FAULT} (?:of|in|on|with)(?: the)?) "
-    rf"|(?<=.)[\s:(-]*(?:(?:出现|发生|本身|自身)?(?:故障|异常|问题|损坏|失效)类?|原因|(?<![a-z]){_FAULT})\)?$"
+    rf"^(?:faulty|failed|defective|{_FAULT}(?::| (?:of|in|on|with)(?: the)?)) "
+    rf"|(?<=.)[\s:(-]*(?:(?:出现|发生|本身|自身|类)?(?:故障|异常|问题|损坏|失效|不良)类?|原因|(?<![a-z]){_FAULT})\)?$"
 )
-_FINDING = "查|分析|定|确[认定]|核|判|诊断|排查|调查|检|观察|跟踪|跟进|处理|反馈|补充?|填"
+_FINDING = "(?:查|分析|定位?|确[认定]|核|判|诊断|检|观察|跟[踪进]|处理|反馈|[回答]复|复现|补充?|填|录入|找到|结论|明)"
+_FINDING += "[明证实查测修定断写清到出确找]?"
+_SETTLED = (
+    r"(?:determined|confirmed|decided|advised|investigated|analy[sz]ed|known|identified|diagnosed|checked|found"
+    r"|established|recorded|specified|assigned|resolved|available|clear|sure|certain)"
+)
 _PLACEHOLDER = re.compile(
-    r"\W*(?:(?:具体|故障|根本)*原因|(?:root )?cause(?: is)?|still|目前|暂时?|尚|仍|还)*\W*(?:"
-    rf"[等有]?待(?:进一步|厂家|后续|返厂)*(?:{_FINDING})[明证实查测修定断写]?(?:原因)?中?"
-    rf"|(?:正在|在|厂家)(?:{_FINDING})中?|(?:{_FINDING}|查找|检查|核实)中"
-    r"|不[明详]确?|不清楚|不确定|不知道?|未知|未明确?|(?:未能?|无法)(?:查明|查清|查到|查出|找到|确[定认]|判[定断]|定|分析|填写?)|无|空"
-    r"|t\.?b\.?[dca]\.?|n/a|#n/a|unknown|unk|unclear|undetermined|unidentified|unspecified|unassigned|undiagnosed"
-    r"|(?:to be|not(?: yet)?) "
-    r"(?:determined|confirmed|decided|advised|investigated|analy[sz]ed|known|identified|diagnosed)"
-    r"(?: yet)?|(?:pending|awaiting)(?: \w+){0,2}|(?:under|in) (?:investigation|review|analysis|progress)|investigating"
-    r"|(?:investigation|analysis) (?:pending|ongoing)"
-    r")(?:原因| cause)?(?:\W*$|\s*[(,:;]|\s+[-–—])"
+    r"\W*(?:(?:具体|故障|根本)*原因|(?:root )?cause(?: is)?|still|目前|暂时?|尚|仍|还|已?返厂|未复现)*\W*(?:"
+    rf"(?:[等有]?待(?!机)|等|需)\w{{0,6}}{_FINDING}中?|(?:正在|在|厂家|继续|持续|跟踪)[排调]?{_FINDING}中?"
+    rf"|[排调]?{_FINDING}中|(?:未能?|无法?|没有?|不){_FINDING}|查无|不详|不清楚|不知道?|未知|无|空"
+    r"|t\.?b\.?[dca]\.?|#?n[/.]a|null|unk|todo|to follow|inconclusive|no (?:root )?cause(?: found)?"
+    rf"|(?:un|(?:to be|being|not(?: yet)?) ){_SETTLED}(?: yet)?|(?:pending|awaiting)(?: \w+){{0,2}}|investigating"
+    r"|(?:under|in|needs|further) (?:investigation|review|analysis|progress)(?: required| needed)?"
+    r"|(?:investigation|analysis) (?:pending|ongoing|required|needed)"
+    r")(?:原因| cause)?(?:\W*$|\s*[(,:;]|\s+[-–—]|(?<![a-z])[-–—])"
 )
 
 
@@ -40,7 +43,7 @@ def spelling(wording: str) -> str:
 
 def cause_key(wording: str) -> str:
     """What the wordings of one cause share: `BTM`, `BTM故障` and `btm failure` all give `btm`."""
-    return re.sub(r"\s|(?<=[^\W\d])[-_](?=\w)", "", _GENERIC.sub("", normalise(wording)))
+    return re.sub(r"\s|(?<=[^\W\d])[-_](?=\w)|(?<=[a-z]{4})s$", "", _GENERIC.sub("", normalise(wording)))
 
 
 def is_placeholder(wording: str) -> bool:

@@ -175,5 +175,7 @@ def _wordings(table: Table) -> pd.Series:
 
 def _frame(table: Table, words: str) -> pd.DataFrame:
     where = table.where.astype("str")
-    place = (where.file + " " + where.sheet).str.strip() + ", row " + where.row
+    sheets = (where.file + " " + where.sheet).str.strip()
+    wording = tr("{sheet}, row {row}")
+    place = [wording.format(sheet=sheet, row=row) for sheet, row in zip(sheets, where.row)]
     return pd.DataFrame({"text": table.cells[words], "place": place, "file": where.file, "row": table.origin.row})

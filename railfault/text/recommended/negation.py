@@ -23,9 +23,9 @@ def _any_of(chinese: str, english: str) -> str:
 
 # What is wrong: negated, it is a denial.
 _ANY_FAULT = _any_of(
-    "故障 异常 问题 报警 告警 报错 错误 缺陷 异状",
+    "故障 异常 问题 报警 告警 报错 错误 缺陷 异状 毛病",
     r"faults? faulty errors? failures? fail(?:s|ed|ing)? alarms? warnings? defects? defective problems? issues? "
-    r"abnormal\w* anomal\w+ malfunction\w*",
+    r"abnormal\w* anomal\w+ malfunction\w* trouble wrong",
 )
 _FAULT = _any_of(
     "丢失 损坏 破损 损伤 松动 松脱 脱落 脱机 死机 断裂 断开 断线 中断 裂纹 开裂 泄漏 泄露 渗漏 "
@@ -49,28 +49,38 @@ _FUNCTION = _any_of(
 )
 # Cues. "Not seen" denies whatever follows; "no" does unless that is a function; "not" only if it is a fault.
 _NOT_SEEN = _any_of(
-    "(?:未|没有?|不曾|未曾)再?(?:见|发现|出现|发生|报(?!文|站)|提示|存在) "
+    "(?:未|没有?|不曾|未曾)再?(?:见|发现|出现|发生|报(?![文站警错])|提示|存在) [未不无]伴[随有]? "
     "不存在 不是 并非 非(?=[a-z]) 已?排除了?(?!故障|后)",
-    "no_(?:signs?|evidence|traces?)_of free_of ruled_out(?=_[a-z]) "
+    "no_(?:signs?|evidence|traces?)_of free_of ruled_out(?=_[a-z]) denie[sd](?=_[a-z]) rather_than "
     r"(?:not|\w+n['’]t)_(?:an?|any|show|see|find|report)",
 )
-_NO = _any_of("无(?![法线人论意缝刷源]|故(?!障)) 没有", r"no(?![.:#]|\s*\d) without neither")
+_NO = _any_of("无(?![法线人论意缝刷源]|故(?!障)) 没有", r"no(?![.:#]|\s*\d) without neither nothing")
 _NOT = _any_of("未 没 不 非", r"not never \w+n['’]t")
 _FINE = _any_of(
-    "正常 良好 完好 无误 无恙 无关 合格 (?:自检|测试|试验)通过 (?<!故障)(?<!问题)(?:已|可以?)排除(?!\\w)",
-    r"ok okay fine normal(?:ly)? good healthy intact ruled_out unaffected passed working works",
+    "正常 良好 完好 无误 无恙 无关 合格 达标 符合(?:要求|标准) (?:自检|测试|试验)通过 "
+    r"(?<!故障)(?<!问题)(?:已|可以?)排除(?!\w)",
+    r"ok okay fine normal(?:ly)? good healthy intact ruled_out unaffected passed working works correctly properly "
+    r"satisfactory serviceable nff in_order as_expected within_(?:limits|spec\w*|tolerance|range)",
+)
+# At the end of a clause, these deny the symptom before them. After a part or a function, they report its absence.
+_ABSENT = _any_of(
+    "(?:现象|情况)?[均都并]?(?:(?:未|没有?)(?:见|发现|出现|发生)|不存在|没有)",
+    r"absent (?:not|\w+n['’]t)_(?:present|seen|observed|found|detected|reported|evident)",
 )
 _NONE = _any_of("无 没有 否", "no none nil")
 _STOP = r"[,;!?。\n]|\.(?!\d)|\s[-–—/]\s(?!ok|no)|" + _any_of(
     "但 而 且 却 只有 仅 随后 然后", "but however although though yet while when because whereas except only then"
 )
+_AT_END = rf"(?=\s*(?:{_STOP}|$))"
 
 CUE = re.compile(
-    rf"(?=[无没未不非已可排正良完合并否自测试:]|(?<![a-z])[a-z])"
-    rf"(?:(?P<fine>{_FINE}|:\s*{_NONE}(?=\s*(?:{_STOP}|$)))|(?P<not_seen>{_NOT_SEEN})|(?P<no>{_NO})|(?P<not>{_NOT}))"
+    rf"(?=[无没未不非已可排正良完合达符现情均都并否自测试:]|(?<![a-z])[a-z])"
+    rf"(?:(?P<fine>{_FINE}|:\s*{_NONE}{_AT_END})|(?P<absent>{_ABSENT}{_AT_END})"
+    rf"|(?P<not_seen>{_NOT_SEEN})|(?P<no>{_NO})|(?P<not>{_NOT}))"
 )
-ANY_CUE = re.compile(
-    r"[无没未不非排否]|正常|[良完]好|合格|通过|n['’]t\b|(?<![a-z])(?:n[oei]|without|free|ruled|ok|fine|good|healthy|intact|unaf|passed|work)"
+ANY_CUE = re.compile(  # a quick test that every cue passes
+    r"[无没未不非排否]|正常|[良完]好|合格|达标|符合|通过|n['’]t\b|(?<![a-z])(?:n[oeif]|with[io]|free|ruled|ok|fine|good"
+    r"|healthy|intact|unaf|passed|work|correctly|properly|satisf|servicea|order|expected|absent|denie|rather)"
 )
 STOP = re.compile(_STOP)
 FAULT = re.compile(f"{_ANY_FAULT}|{_FAULT}")
@@ -82,13 +92,14 @@ _ENDS_AS_FAULT = (
 FUNCTION = re.compile(rf"{_FUNCTION}(?!{_ENDS_AS_FAULT})")
 FILLER = re.compile(r"(?:\s|任何|明显|其[他它]|有|再|\b(?:any|an?|the|other|obvious|visible|been|be|go|get|become)\b)*")
 LIST_GOES_ON = re.compile(r"\s*(?:[、(/或和及与]|(?:n?or)\b)")
+WHERE_DENIED = re.compile(r"(?:\s+(?:found|seen))?\s+(?:with|in|on|at|from|to)\b")
 CHECKED = re.compile(_any_of("检查 检测 测试 测量 查看 排查 试验", "check(?:ed)? tested inspected measured examined"))
 # "Normal" is no denial in 无法正常关闭, 重启后正常, 正常行驶时 or "OK after a reset".
 UNWELL_BEFORE = re.compile(
     _any_of(
         "(?:不|非|未|无法|没法|没有|难以|是否|影响)[^\\s、]{0,3}$ 恢复 后 才 有时 时而",
-        r"(?:not|no|never|cannot|unable|stop\w*|quit|\w+n['’]t)(?:_\w+){0,3}\s*$ after back now again returned "
-        "restored sometimes barely",
+        r"(?:not|no|never|cannot|unable|fail\w*_to|stop\w*|quit|\w+n['’]t)(?:_\w+){0,3}\s*$ after back now again "
+        "returned restored sometimes barely",
     )
 )
 UNWELL_AFTER = re.compile(rf"[{HAN}]{{0,4}}(?:时|中|下|期间|过程)|\s+(?:after|again|now|until)\b")
@@ -170,6 +181,9 @@ class Negation:
         if cue.lastgroup == "fine":
             qualifies = cue[0] != "ok" and cue[0].isascii() and ADJECTIVE.match(after)  # "normal running"
             return not (UNWELL_BEFORE.search(before) or UNWELL_AFTER.match(after) or qualifies)
+        if cue.lastgroup == "absent":
+            subject = LINKING_VERB.sub("", before).rstrip()
+            return len(subject) in self._symptom_ends(subject)
         negated = after[FILLER.match(after).end() :]  # type: ignore[union-attr]
         units = _units(negated)
         head = "".join(units[:1])
@@ -201,7 +215,7 @@ class Negation:
             return 0
         ends = self._symptom_ends(before) + [other.end() for other in NEGATED_FUNCTION.finditer(before)]
         subject = LINKING_VERB.sub("", before)
-        if cue.lastgroup == "fine" or subject != before:  # something must be named: "antenna OK" names the antenna
+        if cue.lastgroup in ("fine", "absent") or subject != before:  # something must be named, as in "antenna OK"
             ends = [end for end in ends if _units(subject[end:])]
         ends += [space.end() for space in SPACE_AS_COMMA.finditer(subject.rstrip())]
         ends.append(LONGEST_SUBJECT.search(subject).start())  # type: ignore[union-attr]
@@ -209,7 +223,7 @@ class Negation:
 
     def _object(self, cue: re.Match[str], before: str, after: str) -> int:
         """How many characters after the cue are denied: up to the first symptom, or the last of a list of them."""
-        if cue.lastgroup == "fine":
+        if cue.lastgroup in ("fine", "absent"):
             return 0
         ends = self._symptom_ends(after)
         if cue.lastgroup == "not" and len(ends) == 1 and not before.strip():  # 未丢失应答器
@@ -217,6 +231,7 @@ class Negation:
         for end in ends:
             rest = after[end:]
             goes_on = FAULT.match(rest.lstrip()) or LIST_GOES_ON.match(rest)
+            goes_on = goes_on or (end == ends[-1] and WHERE_DENIED.match(rest))  # "no leak in the brake pipe"
             new_subject = before.strip() and re.match(rf"\s*、\s*{LATIN}", rest)  # BTM无故障、DMI黑屏
             if new_subject or not goes_on:
                 return end

@@ -99,12 +99,13 @@ def _headline(cases: pd.DataFrame, found: pd.DataFrame) -> str:
 
 def _at_a_glance(cases: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
     glance = cases.filter(["file", "row"] if "file" in cases and cases.file.nunique() > 1 else ["row"])
-    glance = glance.assign(**{N_("record"): cases.text, N_("check first"): found["cause 1"]})
+    glance[N_("record")] = cases.text
+    advice = pd.DataFrame({N_("check first"): found["cause 1"]})
     if "probability 1" in found:
-        has_evidence = found.flag.isin(["", "uncertain"])
-        glance[N_("chance")] = found["probability 1"].map(percent).where(has_evidence, "")
-        glance[N_("check next")] = found["cause 2"]
-    return glance.join(found[["deciding words", "flag"]])
+        advice[N_("chance")] = found["probability 1"].map(percent)
+        advice[N_("check next")] = found["cause 2"]
+    advice.loc[~found.flag.isin(["", "uncertain"])] = ""  # as the headline says, it cannot tell
+    return glance.join([advice, found[["deciding words", "flag"]]])
 
 
 def _remarks(model: Any, found: pd.DataFrame, records: int) -> list[str]:
