@@ -163,3 +163,23 @@ def test_one_wrong_cell_of_the_example_is_named_or_leaves_the_top_of_the_list(tm
             table.loc[row, column] = "dwon" if column == "line" else table.loc[row, column] * rng.choice([0.1, 2, 10])
         inspections, warnings = read(table, tmp_path)
         assert f"row {row + 2}" in warnings or top(inspections) == expected, (row, column)
+
+
+@pytest.mark.parametrize("shape", [pd.DataFrame.copy, widen])
+@pytest.mark.parametrize(("run", "times"), [(7, 10), (7, 0.1), (2, 1000)])
+def test_a_whole_inspection_in_another_unit_is_named_and_left_out(long, tmp_path, shape, run, times):
+    long.loc[long.date == RUNS[run], "tqi"] *= times
+    inspections, warnings = read(shape(long), tmp_path)
+    assert warnings.count("Check") == 1 and f"the readings of {RUNS[run]}" in warnings
+    assert len(inspections) == 30 * 7 and inspections.value.between(7, 16).all()
+
+
+def test_a_whole_line_that_was_tamped_is_kept(long, tmp_path):
+    long.loc[long.date == RUNS[7], "tqi"] *= 0.5
+    assert len(read(long, tmp_path)[0]) == len(long)
+
+
+@pytest.mark.parametrize("column", ["mileage", "date"])
+def test_a_reading_that_lacks_its_place_or_date_is_named(long, tmp_path, column):
+    long.loc[47, column] = None
+    assert "row 49, column tqi: '15.2' is left out" in read(long, tmp_path)[1]

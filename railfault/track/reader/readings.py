@@ -110,11 +110,11 @@ def _readings(table: Table, covariates: Sequence[str] | None) -> pd.DataFrame:
         _need_a_value(table)
     where = places(table)
     nowhere = where["segment"] == "" if "segment" in where else where["mileage"].isna()
-    table = table.drop(nowhere, tr("no segment or mileage"))
+    table = _drop_unplaced(table, nowhere, tr("no segment or mileage"))
     where = where[~nowhere]
     if not dated:
         where["date"] = _dates(table)
-        table = table.drop(where["date"].isna(), tr("no date"))
+        table = _drop_unplaced(table, where["date"].isna(), tr("no date"))
         where = where.dropna(subset="date")
         if "value" not in table and _is_raw(where):
             return _from_geometry(table, where)
@@ -133,6 +133,14 @@ def _readings(table: Table, covariates: Sequence[str] | None) -> pd.DataFrame:
     readings["value header"] = np.repeat(list(dated), len(rows))
     readings["date"] = pd.DatetimeIndex(list(dated.values())).normalize().repeat(len(rows))
     return readings.assign(value=_sizes(table, list(dated)).to_numpy().ravel("F").round(9))
+
+
+def _drop_unplaced(table: Table, unplaced: pd.Series, reason: str) -> Table:
+    """Leave rows out, and name those that hold a TQI, since it may be the worst one."""
+    if "value" in table and unplaced.any():
+        measured = pd.to_numeric(table.text("value"), errors="coerce") > 0
+        table.name_cells(unplaced & measured, "value", tr("is left out: {reason}.").format(reason=reason))
+    return table.drop(unplaced, reason)
 
 
 def _without_summaries(table: Table, others: list[str], unchosen: bool) -> tuple[Table, list[str]]:

@@ -18,6 +18,7 @@ ORIGIN = ["file", "sheet", "row", "value header"]  # row 0 is a TQI computed fro
 SUSPECT = N_("check its readings")
 MOST_NAMED = 20  # of one kind
 LEAST_JUMP = 0.2  # of the usual TQI
+MOST_TIMES = 4  # by which no wear or work changes the TQI of a whole line
 
 
 def leave_out(rows: pd.DataFrame, unwanted: Any, reason: str, ledger: Ledger) -> pd.DataFrame:
@@ -178,6 +179,7 @@ class Proofreader:
 
     def values(self, rows: pd.DataFrame) -> pd.DataFrame:
         """A TQI far too high or too low, or one that jumps as no other does. The rows are by segment and date."""
+        rows = self._runs_off_the_scale(rows)
         value = rows["value"]
         by_segment = value.groupby(rows["segment"], sort=False)
         unlike_itself = ~(value / by_segment.transform("median")).between(0.5, 2)
@@ -198,6 +200,22 @@ class Proofreader:
         rows = self._drop(rows, wrong)
         self._jumps(rows)
         return rows
+
+    def _runs_off_the_scale(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """A whole inspection in another unit, or pasted from another column."""
+        by_segment = rows.groupby("segment", sort=False)["value"]
+        ratio = (rows["value"] / by_segment.transform("median")).where(by_segment.transform("size") >= 3)
+        run = ["file", "sheet", "date"]
+        by_run = ratio.groupby([rows[key] for key in run], observed=True)
+        times = by_run.transform("median")
+        wrong = (np.maximum(times, 1 / times) > MOST_TIMES) & (by_run.transform("count") >= 3)
+        message = tr(
+            "{place}: the readings of {date:%Y-%m-%d} are about {times:.2g} times the usual ones, so they are all "
+            "left out. Check their unit."
+        )
+        self._name(rows[wrong].drop_duplicates(run), message, times=times)
+        self.suspects.update(rows["segment"][wrong])
+        return self._drop(rows, wrong)
 
     def _jumps(self, rows: pd.DataFrame) -> None:
         """Either of the two readings may be the wrong one, and the jump may be real, so both are kept."""

@@ -16,6 +16,8 @@ from railfault.track.worklist.record import backtest, check_previous
 from railfault.track.worklist.sites import work_sites
 from railfault.worklist import Exhibit, Worklist, read_previous
 
+FAR_LIMIT = 5  # times the highest reading
+
 
 def worklist(line: Line, config: Settings, comparison: Comparison, ledger: Ledger) -> Worklist:
     name = comparison.named(config.model.predict_with)
@@ -44,6 +46,9 @@ def worklist(line: Line, config: Settings, comparison: Comparison, ledger: Ledge
     latest = latest_samples(line.inspections, line.limit, days)
     times = recommended.time_to_limit(latest, config.evaluation.level)
     ranked = rank_segments(line.inspections, latest, model.predict_proba(latest)[:, 1], times)
+    if ranked["limit"].min() > FAR_LIMIT * ranked["value"].max():
+        message = tr("The limit of {limit:g} is far above every reading: the highest is {value:g}. Check it.")
+        ledger.warn(message.format(limit=ranked["limit"].min(), value=ranked["value"].max()))
     about = line.inspections.filter(["segment", "end", "slab"]).groupby("segment").last()
     sites = work_sites(ranked, about, line.segment_km, budget_km)
     caption = tr(
