@@ -1,19 +1,18 @@
 """Working cycles: cutting a recording at equal crank angles, and checking an array of cycles."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from railfault import InputError, limits
-from railfault.compiled import jit
 from railfault.language import tr
 
 POINTS = 1024  # per 720°
 MIN_POINTS = 16
-LOBES, STEPS = 12, 512  # of the interpolating sinc on each side, and table entries per lobe
-_OFFSETS = np.arange(LOBES * STEPS + 2) / STEPS
-KERNEL = (np.sinc(_OFFSETS) * np.sinc(_OFFSETS / LOBES) ** 2 * (_OFFSETS < LOBES)).round(12)
+LOBES = 12  # of the interpolating sinc, on each side
+STEPS = 512  # positions within a lobe for which its weights are tabulated
 
 
 def cut_cycles(signal: ArrayLike, sample_rate: float, rpm: float, points: int = POINTS) -> np.ndarray:
@@ -40,7 +39,17 @@ def tachometer_marks(tachometer: ArrayLike) -> np.ndarray:
     """The positions, between samples, at which a pulse train rises. Hysteresis keeps noise from counting twice."""
     pulses = np.asarray(tachometer)
     low, high = float(np.nanmin(pulses)), float(np.nanmax(pulses))
-    return _rising_edges(pulses, low + 0.3 * (high - low), low + 0.6 * (high - low))
+    arming = _starts(pulses < low + 0.3 * (high - low))
+    level = low + 0.6 * (high - low)
+    rising = _starts(pulses >= level)
+    rising = rising[np.diff(np.searchsorted(arming, rising), prepend=0) > 0]
+    after = pulses[rising].astype(float)
+    return rising - np.nan_to_num((after - level) / (after - pulses[rising - 1]))
+
+
+def _starts(mask: np.ndarray) -> np.ndarray:
+    """Where each run of True begins."""
+    return np.flatnonzero(np.r_[mask[:1], mask[1:] > mask[:-1]])
 
 
 def resample_cycles(signal: np.ndarray, marks: np.ndarray, pulses_per_rev: int = 1, points: int = POINTS) -> np.ndarray:
@@ -59,14 +68,10 @@ def resample_cycles(signal: np.ndarray, marks: np.ndarray, pulses_per_rev: int =
     cycles = np.empty((count, points), dtype=np.float32)
     turn = np.arange(2 * pulses_per_rev + 1)
     angles = np.arange(points) * turn[-1] / points
-    for cycle, out in enumerate(cycles):
+    for cycle in range(count):
         edges = marks[cycle * turn[-1] + turn]
-        first = int(edges[0])
-        stretch = max((edges[-1] - edges[0]) / points, 1.0)
-        start = max(first - int(LOBES * stretch), 0)
-        stop = int(edges[-1] + LOBES * stretch) + 1
-        piece = np.array(signal[start:stop], dtype=float)
-        _interpolate(piece, np.interp(angles, turn, edges) - start, stretch, KERNEL, out)
+        stretch = max(round(float(edges[-1] - edges[0]) / points, 3), 1.0)
+        cycles[cycle] = _interpolate(signal, np.interp(angles, turn, edges), _weights(stretch))
     return cycles
 
 
@@ -119,27 +124,35 @@ def batches(cycles: np.ndarray, samples: int = 2**16) -> Iterator[np.ndarray]:
     return (cycles[start : start + rows] for start in range(0, len(cycles), rows))
 
 
-@jit
-def _rising_edges(pulses: np.ndarray, low: float, high: float) -> np.ndarray:
-    edges, armed = [], False
-    for i in range(len(pulses)):
-        if pulses[i] < low:
-            armed = True
-        elif armed and pulses[i] >= high:
-            rise = np.float64(pulses[i]) - np.float64(pulses[i - 1])
-            edges.append(i - (pulses[i] - high) / rise if rise > 0 else float(i))
-            armed = False
-    return np.array(edges)
+@lru_cache(256)
+def _weights(stretch: float) -> np.ndarray:
+    """A windowed sinc for each position between two samples. Widening it by `stretch` is the anti-aliasing filter."""
+    reach = int(np.ceil(LOBES * stretch))
+    between = np.linspace(0, 1, int(STEPS / stretch) + 2)
+    lobes = (np.arange(1 - reach, reach + 1) - between[:, None]) / stretch
+    weights = (np.sinc(lobes) * np.sinc(lobes / LOBES) ** 2 * (np.abs(lobes) < LOBES)).round(12)
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-@jit(fastmath={"reassoc", "contract"})
-def _interpolate(x: np.ndarray, positions: np.ndarray, stretch: float, kernel: np.ndarray, out: np.ndarray) -> None:
-    """A windowed-sinc mean around each position. Widening it by `stretch` is the anti-aliasing filter."""
-    reach, scale = LOBES * stretch, STEPS / stretch
-    for k, position in enumerate(positions):
-        total, weights = 0.0, 0.0
-        for i in range(max(int(np.ceil(position - reach)), 0), min(int(position + reach) + 1, len(x))):
-            weight = kernel[np.uint32(abs(i - position) * scale + 0.5)]
-            total += weight * x[np.uint64(i)]
-            weights += weight
-        out[k] = total / weights
+def _interpolate(signal: np.ndarray, positions: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The weighted mean of the samples around each of the rising `positions`."""
+    whole = positions.astype(int)
+    between = np.rint((positions - whole) * (len(weights) - 1)).astype(int)
+    width = weights.shape[1]
+    start = whole[0] + 1 - width // 2
+    stop = whole[-1] + 1 + width // 2
+    whole -= whole[0]
+    step = 30_000 // width + 1  # positions whose windows fit in the cache
+
+    def weighted(piece: np.ndarray) -> np.ndarray:
+        windows = np.ndarray((whole[-1] + 1, width), piece.dtype, piece, strides=piece.strides * 2)
+        parts = (slice(first, first + step) for first in range(0, len(whole), step))
+        return np.concatenate([np.vecdot(windows[whole[part]], weights.take(between[part], 0)) for part in parts])
+
+    piece = signal[max(start, 0) : stop].astype(np.float32)
+    if piece.min() == piece.max():  # rounding would make a ripple of a flat signal
+        return np.full(len(positions), piece[0])
+    beyond = max(-start, 0), max(stop - len(signal), 0)
+    if not any(beyond):
+        return weighted(piece)
+    return weighted(np.pad(piece, beyond)) / weighted(np.pad(np.ones_like(piece), beyond))
