@@ -32,6 +32,34 @@ def test_the_example_reads_back_in_any_row_order(tmp_path):
     np.testing.assert_allclose(read_new(tmp_path / "multifault_new.csv", cases).X, truth.X[200:], atol=6e-4)
 
 
+@pytest.mark.parametrize("word", ["No Failure", "no fault found", "未见异常", "无异常", "良好", "检查正常"])
+def test_other_words_for_healthy_are_no_fault(file, word):
+    cases = read(file(f"heat,Failure Type|1.5,无输出|2.5,{word}|3.5,no signal|4.5,原因待查"))
+    assert named(cases) == ["无输出", "none", "no signal"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "value", "is_lost"),
+    [
+        (slice(1, None, 7), lambda usual: -999, True),
+        (slice(1, None, 33), lambda usual: 1000 * usual, True),
+        (slice(0, 30, 5), lambda usual: 10 * usual, False),  # the worst of the leaks
+        (slice(90, None), lambda usual: 10 * usual, False),  # one machine of another type
+        (slice(None), lambda usual: np.exp((usual - 900) / 5), False),  # a long tail
+        (slice(None), lambda usual: np.where(usual > 905, usual, 0), False),  # mostly zero
+    ],
+)
+def test_several_readings_off_the_scale_are_left_out_unless_explained(tmp_path, rows, value, is_lost):
+    pressure = np.random.default_rng(0).normal(900, 5, 100).round(2)
+    pressure[rows] = value(pressure[rows])
+    frame = pd.DataFrame({"machine": np.arange(100) // 10, "pressure": pressure, "leak": np.arange(100) % 5 == 0})
+    frame.to_csv(tmp_path / "cases.csv", index=False)
+    ledger = Ledger()
+    lost = np.isnan(read(tmp_path / "cases.csv", ledger=ledger).X[:, 0])
+    assert np.flatnonzero(lost).tolist() == list(range(100))[rows] * is_lost
+    assert bool(ledger.warnings) == is_lost
+
+
 def test_chinese_file_with_faults_in_one_cell(file):
     text = "序号,设备编号,温度(℃),故障类型,故障数|1,007,1.5,漏气、堵塞,2|2,008,2.5,正常,0|3,007,3.5,堵塞；漏气,2"
     cases = read(file(text, encoding="gbk"))

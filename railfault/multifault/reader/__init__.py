@@ -37,7 +37,7 @@ ROLES = {
     ),
     "faults": Role(
         "faults, fault set, fault list, fault type, fault types, fault code, fault codes, causes, failures, labels, "
-        "diagnosis, 故障类型, 故障类别, 故障原因, 故障代码, 故障名称, "
+        "failure type, failure mode, fault mode, diagnosis, 故障类型, 故障类别, 故障原因, 故障代码, 故障名称, "
         "故障模式, 故障集合, 诊断结果"
         "> fault, cause, failure, label, 故障, 原因, 标签"
     ),

@@ -11,6 +11,7 @@ from railfault.tables.strays import stray_numbers
 
 _ENOUGH = 20  # cases, before their values can show what a column is
 _FEWEST = 5  # cases on each side of a yes/no question
+_APART = 3  # times the range of the other readings
 _SLIPS = 0.1  # of the smaller side, in a column that repeats another
 
 
@@ -52,12 +53,11 @@ def without_strays(table: Table, readings: pd.DataFrame, case: pd.Series, marks:
     """The readings with NaN for each mistyped cell, which is named."""
     cleaned = {}
     for header, column in readings.items():
-        far = stray_numbers(column)
+        far = stray_numbers(column) | _set_apart(column)
         if far.any():
-            # Far-off readings that most cases of a fault share are that fault's symptom.
-            showing = marks[far].groupby(case[far]).any().sum()
-            symptomatic = (showing >= 2) & (showing > marks.groupby(case).any().sum() / 2)
-            column = column.mask(table.strays(str(header), column.mask(far & marks.loc[:, symptomatic].any(axis=1))))
+            far &= ~_explained(column, far, case, marks, table.labels("group") if "group" in table else None)
+            table.name_cells(far, str(header), tr("is far off the scale of the others, and was not used. Check it."))
+            column = column.mask(far)
         if not case.is_unique:
             steps = column.groupby(case)
             spread = (steps.max() - steps.min()).median()
@@ -66,6 +66,37 @@ def without_strays(table: Table, readings: pd.DataFrame, case: pd.Series, marks:
                 column = column.mask(table.strays(str(header), column, by=case, spread=spread))
         cleaned[header] = column
     return pd.DataFrame(cleaned)
+
+
+def _set_apart(column: pd.Series) -> pd.Series:
+    """Up to a quarter of the values at each end, beyond a gap that dwarfs the rest: a logger's −999, or a unit."""
+    ordered = np.sort(column.dropna())
+    trimmed = np.arange(1, len(ordered) // 4 + 1)
+    low = ordered[trimmed]
+    high = ordered[-1 - trimmed]
+    rank = np.unique(ordered, return_inverse=True)[1]
+    # A few levels, such as the notches of a controller, have no scale to be off.
+    gap = np.where(rank[-1 - trimmed] - rank[trimmed] >= _ENOUGH / 2, _APART * (high - low), np.inf)
+    floor = low[low - ordered[trimmed - 1] > gap].max(initial=-np.inf)
+    ceiling = high[ordered[-trimmed] - high > gap].min(initial=np.inf)
+    return (column < floor) | (column > ceiling)
+
+
+def _explained(
+    column: pd.Series, far: pd.Series, case: pd.Series, marks: pd.DataFrame, group: pd.Series | None
+) -> pd.Series:
+    """The rows in which a far-off reading is the symptom of their fault, or the usual level of their machine."""
+    faults = marks.assign(**{"": marks.any(axis=1)})
+    showing = faults[far].groupby(case[far]).any()
+    count = showing.sum()
+    most_of_fault = (count >= 2) & (count > faults.groupby(case).any().sum() / 2)
+    # Chance would hardly put every far-off reading in the cases of one fault.
+    only_with_fault = showing.all() & (faults.mean() ** len(showing) < 0.01) & (count >= 3)
+    explained = faults.loc[:, most_of_fault | only_with_fault].any(axis=1)
+    if group is not None:
+        is_usual = far.groupby(group).transform("mean") > 0.9
+        explained |= is_usual & (column.groupby(group).transform("nunique") > 2)
+    return explained
 
 
 def name_unseen(table: Table, readings: pd.DataFrame, known: np.ndarray) -> None:

@@ -12,8 +12,14 @@ from railfault.multifault.reader.checks import nearly_same
 from railfault.tables import Table, values
 from railfault.tables.headers import fold, override
 
-_HEALTHY = {"none", "normal", "ok", "healthy", "no fault", "no", "0", "-", "—", "/", "无", "正常", "无故障", "健康"}
-_OPEN = {"unknown", "tbd", "tbc", "pending", "?", "待查", "待定", "待分析", "待确认", "未知", "不明", "原因不明"}
+_HEALTHY = re.compile(
+    r"none|normal|ok|good|healthy|nff|no(?:[ _-](?:fault|failure|defect|error|problem)s?(?: found)?)?|[-0—/无]|"
+    r"(?:检查|运行|设备|状态)?(?:正常|健康|良好|合格)|(?:无|未见|未发现|没有)(?:明显)?(?:故障|异常|问题)"
+)
+_OPEN = re.compile(
+    r"unknown|tb[dc]|pending|under investigation|\?+|"
+    r"(?:原因)?(?:待(?:查|定|分析|确认|排查|核实)|未知|不[明详]|[调排]查中)"
+)
 # Row numbers, identifiers and counts of faults are numbers, but they would give the answer away.
 NO_READING = (
     r"(?i)no\.?|#|index|row|column 1|unnamed.*|(.*[\s_])?id|.*[\s_]no\.|.*[序编车机单]号|"
@@ -35,7 +41,7 @@ def fault_columns(table: Table, parameters: list[str]) -> list[str]:
         )
         headers = ", ".join(table.cells.columns[:40])
         raise InputError(message.format(sheet=table.sheets[0], headers=headers, setting=override("faults", "HEADER")))
-    found = [header for header in found if fold(header) not in _HEALTHY] or found
+    found = [header for header in found if not _HEALTHY.fullmatch(fold(header))] or found
     summary = _summary_column(pd.DataFrame({header: table.flags(header) for header in found}))
     return [header for header in found if header != summary]
 
@@ -77,7 +83,7 @@ def listed_faults(table: Table) -> tuple[pd.DataFrame, pd.Series]:
     alone = {fold(name) for names in lists for name in names}
     lists = [[part for name in names for part in _split_further(name, alone)] for names in lists]
     spelling = {fold(name): name for name in sorted({name for names in lists for name in names}, reverse=True)}
-    keys = sorted(spelling.keys() - _HEALTHY - _OPEN, key=natural)
+    keys = sorted((key for key in spelling if not _HEALTHY.fullmatch(key) and not _OPEN.fullmatch(key)), key=natural)
     if not 0 < len(keys) <= limits.MULTIFAULT_FAULTS:
         message = tr(
             "{sheet}, column {column} names {count:,} faults, and there must be 1 to {limit}. "
@@ -89,14 +95,13 @@ def listed_faults(table: Table) -> tuple[pd.DataFrame, pd.Series]:
     marks = pd.DataFrame(present[code], table.cells.index, [spelling[key] for key in keys])
 
     blank = table.text("faults") == ""
-    pending = pd.Series(
-        np.array([bool(names) and set(map(fold, names)) <= _OPEN for names in lists])[code], blank.index
-    )
+    is_open = [bool(names) and all(_OPEN.fullmatch(fold(name)) for name in names) for names in lists]
+    pending = pd.Series(np.array(is_open)[code], blank.index)
     if "case" in table:  # the diagnosis may stand on one row of its case
         case = [table.labels(role) for role in ("group", "case") if role in table]
         pending = (blank | pending).groupby(case).transform("all") & pending.groupby(case).transform("any")
         blank = blank.groupby(case).transform("all")
-    if spelling.keys() & _HEALTHY:
+    if any(map(_HEALTHY.fullmatch, spelling)):
         return marks, blank | pending
     if blank.any():
         message = tr("{count:,} row(s) with nothing under {column} count as healthy.")
