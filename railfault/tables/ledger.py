@@ -40,8 +40,9 @@ class Ledger:
 
     def note(self, text: str) -> None:
         """Record an assumption or a repair, as a sentence for the report."""
-        self.notes.append(text)
-        self._log(text)
+        if text not in self.notes[-3:]:  # file after file may give the same one
+            self.notes.append(text)
+            self._log(text)
 
     def warn(self, text: str) -> None:
         """Record what the user should check in their file. It stands beside the decision, wherever that is shown."""

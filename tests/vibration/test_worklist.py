@@ -89,7 +89,54 @@ def test_the_record_says_whether_its_rate_is_from_another_recording(tmp_path):
     record(tmp_path / "known/normal_2.wav", 3 * engine(1, 14))
     said = run(path=tmp_path / "known", rpm=900)[0].record
     assert "14 of 14 normal" in said[0]
-    assert "expect about that rate" in said[-1]
+    assert "14 of those false alarms are in normal_2.wav" in said[-1]
+    record(tmp_path / "known/normal_2.wav", engine(1, 14))
+    assert "expect about that rate" in run(path=tmp_path / "known", rpm=900)[0].record[-1]
+
+
+def test_a_recording_with_no_usable_cycle_is_not_passed_over(tmp_path):
+    record(tmp_path / "known.wav", engine(0, 11))
+    record(tmp_path / "new/dead.wav", np.ones((5, 1024)), 8000)
+    record(tmp_path / "new/short.wav", engine(1, 1)[:, :500])
+    record(tmp_path / "new/failing.wav", np.r_[engine(1, 6), np.zeros((6, 1024))])
+    work, ledger = run(path=tmp_path / "known.wav", new=tmp_path / "new", rpm=900)
+    assert "Cannot judge: dead.wav; short.wav." in work.headline
+    assert "failing.wav: a flat cycle. 6 of 12 cycles could not be used." in ledger.warnings
+
+
+def test_a_slow_shafts_cycles_get_the_points_to_hold_what_has_changed(tmp_path):
+    rng = np.random.default_rng(0)
+    ringing = np.sin(2 * np.pi * 1700 * np.arange(16_000) / 4000)  # 1,024 points reach 1,024 Hz at 240 r/min
+    record(tmp_path / "known.wav", rng.normal(size=22_000), 4000)
+    record(tmp_path / "new/healthy.wav", rng.normal(size=16_000), 4000)
+    data = {"path": str(tmp_path / "known.wav"), "new": str(tmp_path / "new"), "rpm": 240}
+    assert vibration.load(settings.resolve("vibration", data=data).data).cycles.shape == (11, 1024)
+    record(tmp_path / "new/ringing.wav", rng.normal(size=16_000) + 2 * ringing, 4000)
+    work, _ = run(**data)
+    assert work.decision.verdict.tolist() == ["abnormal", "normal"]
+    assert work.remarks[0].startswith("ringing.wav: 1,500 to 1,750 Hz changed most, by +")
+
+
+@pytest.mark.parametrize(
+    ("normal", "faulty"),
+    [
+        (["normal", "normal_day2", "loaded_healthy_3"], ["misfire", "rubbing_normal_load", "normal_load_outer_race"]),
+        (["正常", "正常_满载", "空载正常", "二号机无故障"], ["不正常", "轴承剥落", "正常转速_内圈"]),
+        (["pump_ok"], ["pump_not_ok", "pump_no_good"]),
+    ],
+)
+def test_every_name_that_says_normal_is_normal(tmp_path, normal, faulty):
+    for seed, name in enumerate(normal + faulty):
+        record(tmp_path / f"{name}.wav", np.random.default_rng(seed).normal(size=1024))
+    data = vibration.read(tmp_path, rpm=900)
+    assert set(data.groups[data.y == 0]) == {f"{name}.wav" for name in normal}
+
+
+def test_a_file_named_for_a_fault_is_not_learnt_as_normal(tmp_path):
+    for name in ("monday", "outer_race_fault"):
+        record(tmp_path / f"{name}.wav", engine(0, 1))
+    with pytest.raises(InputError, match="Which of these states is normal: monday, outer_race_fault"):
+        vibration.read(tmp_path, rpm=900)
 
 
 def test_few_cycles_can_judge_but_cannot_be_tested(tmp_path):

@@ -199,8 +199,8 @@ def _set_rate(source: Source, variables: Variables, names: Mapping[str, str], gi
         source.sample_rate = rate
     elif 0 < rate <= 500 and source.sample_rate and source.sample_rate > 16 * rate and source.rpm is None:
         source.rpm = 60 * rate
-        note = tr("{file}: rate was taken as the shaft's turns a second, which is {rpm:g} r/min.")
-        ledger.note(note.format(file=source.file, rpm=source.rpm))
+        note = tr("The variable rate was taken as the shaft's turns a second, which is {rpm:g} r/min.")
+        ledger.note(note.format(rpm=source.rpm))
     clocks = {names.get("time", ""): given["time"]} if "time" in given else variables
     for name, times in clocks.items():
         if times.dtype.kind in "iuf" and times.shape == source.signal.shape and channels.is_clock(times):

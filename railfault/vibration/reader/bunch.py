@@ -9,7 +9,7 @@ from sklearn.utils import Bunch
 
 Part = tuple[np.ndarray, pd.DataFrame]
 # Any other columns are the user's own.
-COLUMNS = ("recording", "cycle", "time_s", "rpm", "state", "abnormal", "repeat", "source_rate")
+COLUMNS = ("recording", "cycle", "time_s", "rpm", "state", "abnormal", "repeat", "source_rate", "level_above")
 
 
 def describe(
@@ -25,6 +25,7 @@ def describe(
             "state": state,
             "abnormal": abnormal,
             "source_rate": source_rate,
+            "level_above": np.nan,
         }
     )
 

@@ -11,6 +11,7 @@ from railfault import InputError
 from railfault.language import tr
 from railfault.tables import Ledger
 from railfault.vibration.reader import units
+from railfault.vibration.reader.bandwidth import level_above
 from railfault.vibration.reader.bunch import COLUMNS, Part, describe
 from railfault.vibration.reader.cycles import (
     MIN_POINTS,
@@ -141,6 +142,9 @@ def cut(source: Source, account: Account, cutting: Cutting, pulses: int, points:
         keep &= ~rows
     if not keep.any():
         return None
+    if (~keep).sum() > max(2, 0.1 * len(keep)):
+        lost = tr("{count:,} of {total:,} cycles could not be used.").format(count=(~keep).sum(), total=len(keep))
+        account.ledger.warn(f"{account.problems[-1]} {lost}")
     if (share := _clipped(source.signal)) > 0.002:
         note = tr("{name} looks clipped: {share:.1%} of its samples are at the limit. Lower the gain.")
         account.ledger.note(note.format(name=source.name, share=share))
@@ -176,6 +180,8 @@ def _from_recording(source: Source, account: Account, cutting: Cutting, pulses: 
     if cutting.without_speed:
         common = cutting.lowest_rate or np.nan
         table = table.assign(rpm=np.nan, source_rate=rate if rate and rate < 0.995 * common else common)
+    else:
+        table["level_above"] = level_above(source.signal, edges, points)
     return cycles, table, {tr("a tachometer pulse is missing or extra"): _uneven(np.diff(marks), 2 * pulses)}
 
 

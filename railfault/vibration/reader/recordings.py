@@ -57,7 +57,9 @@ def read(
         again = False
         attempt = Ledger()
         parts: list[Part] = []
-        places, problems = [], list[str]()
+        places = []
+        problems: list[str] = []
+        unusable = {}
         count = 0
         for source in _sources(path, chosen, points, labelled, attempt, decimal=decimal, dayfirst=dayfirst):
             settle(source, sample_rate, rpm, attempt)
@@ -68,14 +70,19 @@ def read(
                 parts.append(part)
                 places.append([*re.sub(r"\.[A-Za-z]\w*$", "", source.file).split("/"), source.sheet])
                 refuse_too_many(count := count + len(part[0]), points)
+            else:
+                unusable[source.name] = problems[-1]
             del source  # the next recording needs the memory
     ledger.extend(attempt)
     if not parts:
         raise InputError(tr("No cycle could be read. {problem}").format(problem=problems[0]))
+    for problem in unusable.values():
+        ledger.warn(tr("No cycle could be read. {problem}").format(problem=problem))
     if labelled:
         label([table for _, table in parts], places, normal, ledger)
     data = assemble(parts)
     data.cutting = cutting
+    data.unusable = list(unusable)
     if cutting.without_speed:
         data.sample_rate = cutting.lowest_rate
     if cutting.without_speed and like is None:

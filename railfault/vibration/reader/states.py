@@ -14,7 +14,13 @@ NORMAL = (
     "normal, healthy, health, ok, good, baseline, no fault, none, n, no, false, 0, 0.0, "
     "正常, 正常状态, 正常工况, 健康, 良好, 无故障, 无, 否"
 )
-_SAYS_NORMAL = r"(?<!not )(?<!non )\b(?:normal|healthy|baseline)\b|(?<![不非] )(?:正 常|健 康)"
+# These match a name's `words`, in which each Chinese character stands apart.
+_UNNEGATED = r"(?<!not )(?<!non )(?<!\bno )(?<![不非无] )"
+_SAYS_NORMAL = rf"{_UNNEGATED}\b(?:normal|healthy|baseline|ok|good|no fault|正 常|健 康|良 好|无 故 障)\b"
+_SAYS_FAULT = (
+    rf"{_UNNEGATED}\b(?:fault|fail|abnormal|defect|damage|broken|bad\b|worn|crack|misfire|inner|outer|"
+    "故 障|异 常|损|坏|裂|剥|漏|失 火|内 圈|外 圈)"
+)
 
 
 def label(tables: list[pd.DataFrame], places: list[list[str]], normal: str | None, ledger: Ledger) -> None:
@@ -36,7 +42,10 @@ def label(tables: list[pd.DataFrame], places: list[list[str]], normal: str | Non
         ledger.note(tr("No states were found, so every cycle is taken to be normal."))
         return label(tables, places, "all", ledger)
     healthy = [state for state in states if fold(state) in normals]
-    healthy = healthy or [state for state in states if normal is None and _says_normal(state)]
+    if normal is None:  # normal_day2 is normal too, but rubbing_normal_load only where nothing else is
+        edge = f"^{_SAYS_NORMAL}|{_SAYS_NORMAL}[ \\d]*$"
+        healthy = [state for state in states if state in healthy or _says_normal(state, edge)]
+        healthy = healthy or list(filter(_says_normal, states))
     if not healthy:
         problem = tr(
             "Which of these states is normal: {states}? Say so with data.normal=STATE, "
@@ -50,8 +59,12 @@ def label(tables: list[pd.DataFrame], places: list[list[str]], normal: str | Non
     ledger.note(note.format(normal=", ".join(healthy[:20]), abnormal=", ".join(faults[:20]) or "—"))
 
 
-def _says_normal(name: str) -> bool:
-    return bool(re.search(_SAYS_NORMAL, words(name)))
+def _says_normal(name: str, pattern: str = _SAYS_NORMAL) -> bool:
+    return bool(re.search(pattern, words(name).strip())) and not _says_fault(name)
+
+
+def _says_fault(name: str) -> bool:
+    return bool(re.search(_SAYS_FAULT, words(name)))
 
 
 def _states(places: list[list[str]], normals: set[str], typed: bool) -> list[str | None]:
@@ -68,9 +81,10 @@ def _states(places: list[list[str]], normals: set[str], typed: bool) -> list[str
         named = [name for name, place in zip(names, places) if typed or level < len(place) - 2 or not name.isdigit()]
         if normals & set(map(fold, named)):
             return [name or None for name in names]
-    for names in [] if typed else levels:  # one word of a name, as in Time_Normal_1, where other names lack it
-        if 0 < sum(map(_says_normal, names)) < len(names):
-            return [name or None for name in names]
+    for says in () if typed else (_says_normal, _says_fault):
+        for names in levels:  # one word of a name, as in Time_Normal_1, where other names lack it
+            if 0 < sum(map(says, names)) < len(names):
+                return [name or None for name in names]
     folders = ["/".join(place[:-2]) for place in places]
     if len(set(folders)) > 1:
         return [folder or "." for folder in folders]

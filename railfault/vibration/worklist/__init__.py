@@ -24,9 +24,9 @@ def worklist(data: Bunch, config: Any, comparison: Comparison, ledger: Ledger) -
     train, judged, rows = _learnt_and_judged(data, comparison)
     alarms = alarm_list(comparison.estimators[name], data, train, judged, rows, ledger, config.model.levels)
     far = FAR if config.model.predict_with == "recommended" else np.inf  # the sphere's scores have no such scale
-    recordings = verdicts(alarms, config.model.recommended.false_alarm, far)
+    recordings = verdicts(alarms, config.model.recommended.false_alarm, far, judged.get("unusable", ()))
     band = ["band_low_hz", "band_high_hz"] if alarms.band_low_hz.notna().any() else ["band_orders"]
-    remarks = _remarks(alarms)
+    remarks = _changed_bands(recordings) + _remarks(alarms)
     if judged is data:
         remarks.append(tr("These are the later cycles of the known recordings. To judge others, add data.new."))
     exhibits = {
@@ -99,6 +99,11 @@ def _names(lines: pd.DataFrame) -> str:
     return tr("{names}, and {count} more").format(names=listed, count=len(names) - MOST_NAMED)
 
 
+def _changed_bands(recordings: pd.DataFrame) -> list[str]:
+    message = tr("{recording}: {band_low_hz:,.0f} to {band_high_hz:,.0f} Hz changed most, by {band_change_db:+g} dB.")
+    return [message.format(**line) for _, line in recordings.dropna(subset="band_low_hz").head(MOST_NAMED).iterrows()]
+
+
 def _remarks(alarms: pd.DataFrame) -> list[str]:
     messages = {
         NEW_SPEED: tr("No normal cycles were learnt at the speed of {names}. Add a normal recording at that speed."),
@@ -136,7 +141,16 @@ def _track_record(comparison: Comparison, name: str) -> list[str]:
         record.append(tr("There were no abnormal cycles to test on, so missed faults could not be counted."))
     groups = task.data.groups
     is_normal = task.data.y == 0
-    if any(set(groups[train[is_normal[train]]]) & set(groups[test]) for train, test in task.splits):
+    tested = pd.DataFrame({"recording": groups[task.tested], "alarm": comparison.predictions[name] > 0})
+    tested = tested[first & (abnormal == 0)]
+    unlike = tested[tested.groupby("recording").alarm.transform("mean") > 0.5]
+    if len(unlike):
+        message = tr(
+            "{count:,} of those false alarms are in {names}, taken as normal but unlike the earlier normal cycles. "
+            "That is harmless if the speed or load differed. If the machine was faulty, move it to data.new."
+        )
+        record.append(message.format(count=unlike.alarm.sum(), names=_names(unlike)))
+    elif any(set(groups[train[is_normal[train]]]) & set(groups[test]) for train, test in task.splits):
         record.append(
             tr(
                 "Those cycles come from the recordings that it learnt from, so expect more false alarms on another "

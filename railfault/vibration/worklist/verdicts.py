@@ -1,5 +1,7 @@
 """A verdict on each recording, from the alarms of its cycles."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
@@ -11,10 +13,11 @@ from railfault.vibration.worklist.alarms import BAND, SPIKE
 ABNORMAL = N_("abnormal")
 CANNOT_JUDGE = N_("cannot judge")
 NORMAL = N_("normal")
+UNUSABLE = N_("no usable cycle")
 DRIFT = 0.05  # share of alarms that a normal recording may gain by being made on another day
 
 
-def verdicts(alarms: pd.DataFrame, false_alarm: float, far: float = FAR) -> pd.DataFrame:
+def verdicts(alarms: pd.DataFrame, false_alarm: float, far: float = FAR, unusable: Sequence[str] = ()) -> pd.DataFrame:
     """A line for each recording, the worst first, with the band that an abnormal one's alarms name most often."""
     lines = []
     for recording, cycles in alarms.groupby("recording", sort=False):
@@ -35,6 +38,7 @@ def verdicts(alarms: pd.DataFrame, false_alarm: float, far: float = FAR) -> pd.D
             "flag": "; ".join(filter(None, cycles.flag.unique())),
         }
         lines.append(line | (_commonest_band(raised) if verdict == ABNORMAL else {}))
+    lines += [{"recording": name, "verdict": CANNOT_JUDGE, "cycles": 0, "flag": UNUSABLE} for name in unusable]
     frame = pd.DataFrame(lines, columns=[*list(lines[0])[:6], *BAND, "flag"]).astype({"alarms": "Int64"})
     urgency = frame.verdict.map({ABNORMAL: 4, CANNOT_JUDGE: 2, NORMAL: 0}) + frame.share.fillna(0)
     return frame.loc[urgency.sort_values(ascending=False, kind="stable").index].reset_index(drop=True)
