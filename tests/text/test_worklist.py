@@ -39,7 +39,7 @@ def test_new_cases_come_first_and_the_record_is_in_counts(listed, example, tmp_p
     assert work.predictions.file.tolist() == ["new.csv"] * 2 + ["log.csv"] * 5
     assert "row 2: Radar; row 3: cannot tell" in work.headline
     assert work.decision.iloc[0].record == "雷达速度异常，BTM正常"
-    assert work.decision.iloc[1].chance == ""
+    assert work.decision.iloc[1][["check first", "chance", "check next"]].tolist() == ["", "", ""]
     by_flag = work.exhibits["by_flag"].content
     assert f"Tested on {by_flag.records.sum()} past cases" in work.record[0]
     assert f"right for {by_flag['first cause right'] @ by_flag.records:.0f}," in work.record[0]

@@ -100,11 +100,12 @@ def _headline(cases: pd.DataFrame, found: pd.DataFrame) -> str:
 def _at_a_glance(cases: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
     glance = cases.filter(["file", "row"] if "file" in cases and cases.file.nunique() > 1 else ["row"])
     glance[N_("record")] = cases.text
+    has_evidence = found.flag.isin(["", "uncertain"])
     advice = pd.DataFrame({N_("check first"): found["cause 1"]})
     if "probability 1" in found:
-        advice[N_("chance")] = found["probability 1"].map(percent)
+        advice[N_("chance")] = found["probability 1"].map(percent).where(has_evidence, "")
         advice[N_("check next")] = found["cause 2"]
-    advice.loc[~found.flag.isin(["", "uncertain"])] = ""  # as the headline says, it cannot tell
+    advice.loc[~has_evidence & (found["deciding words"] == "")] = ""  # a mere guess
     return glance.join([advice, found[["deciding words", "flag"]]])
 
 
