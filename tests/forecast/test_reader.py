@@ -225,3 +225,70 @@ def test_the_numbers_of_headerless_columns_are_no_months(tmp_path):
     (tmp_path / "2024.csv").write_text("door,30,41,52\nreader,10,20,30\nmotor,20,20,10\n", encoding="utf-8")
     with pytest.raises(InputError, match="date"):
         forecast.read(tmp_path / "2024.csv")
+
+
+HEADERS = pd.period_range("2022-01", periods=24, freq="M").astype(str).tolist()
+
+
+def across(headers):
+    return f"part,{','.join(headers)}\ndoor{',20' * len(headers)}\nreader{',9' * len(headers)}\n"
+
+
+@pytest.mark.parametrize(
+    ("place", "typed"), [(23, "2032-12"), (23, "2024-12"), (23, "2022-12"), (23, "2021-12"), (0, "2002-01")]
+)
+def test_a_wrong_year_in_a_header_is_named_and_left_out(read, place, typed):
+    headers = HEADERS.copy()
+    headers[place] = typed
+    counts = read(across(headers), ledger=(ledger := Ledger())).counts
+    assert counts.index.astype(str).tolist() == HEADERS[:place] + HEADERS[place + 1 :]
+    assert len(ledger.warnings) == 1 and typed in ledger.warnings[0]
+
+
+@pytest.mark.parametrize("headers", [HEADERS, HEADERS[::-1], HEADERS[12:] + HEADERS[:12]])
+def test_months_in_any_usual_order_raise_no_warning(read, headers):
+    assert len(read(across(headers), ledger=(ledger := Ledger())).counts) == 24
+    assert not ledger.warnings
+
+
+def test_a_wrong_year_in_a_merged_cell_is_named_and_left_out(read):
+    blocks = [month + "".join(f",p{i},9\n" for i in range(8)) for month in [*HEADERS[:-1], "2032-12"]]
+    counts = read("month,part,failures\n" + "".join(blocks), ledger=(ledger := Ledger())).counts
+    assert counts.index.astype(str).tolist() == HEADERS[:-1]
+    assert "row 186" in ledger.warnings[0]
+
+
+@pytest.mark.parametrize(("year", "named"), [(2042, "between 2023-12 and 2042-01"), (2023, "row 4, column year")])
+def test_a_wrong_year_beside_twelve_months_is_named(read, year, named):
+    header = "year," + ",".join(f"{month}月" for month in range(1, 13))
+    text = header + "".join(f"\n{each}" + f",{20 + i}" * 12 for i, each in enumerate([2022, 2023, year]))
+    assert read(text, ledger=(ledger := Ledger())).counts.failures.min() == 20
+    assert named in " ".join(ledger.warnings)
+
+
+@pytest.mark.parametrize(("last", "months"), [("0,0", 20), ("0,9", 24), ("20,0", 24)])
+def test_months_of_zeros_in_every_series_are_not_filled_in_yet(read, last, months):
+    text = "month,door,reader\n" + "".join(f"{month},{'20,9' if i < 20 else last}\n" for i, month in enumerate(HEADERS))
+    assert len(read(text, ledger=(ledger := Ledger())).counts) == months
+    assert any("2023-09" in warning for warning in ledger.warnings) == (months == 20)
+
+
+@pytest.mark.parametrize(
+    "form", ["{0:%G年第%V周}", "{0:%G-W%V}", "{0:%Y.%m.%d}-{1:%Y.%m.%d}", "{0:%Y/%m/%d}~{1:%m/%d}"]
+)
+def test_weeks_are_read_down_and_across(read, form):
+    mondays = pd.date_range("2023-11-06", periods=20, freq="7D")
+    weeks = [form.format(day, day + pd.Timedelta(days=6)) for day in mondays]
+    for text in across(weeks), "week,door,reader\n" + "".join(f"{week},20,9\n" for week in weeks):
+        counts = read(text, period="week").counts
+        assert counts.index.start_time.tolist() == mondays.tolist()
+        assert counts.sum().to_dict() == {"door": 400, "reader": 180}
+
+
+def test_a_table_without_headers_is_not_misread(read):
+    with pytest.raises(InputError, match="no header row"):  # the numbers of its columns are no months
+        read("door" + ",20" * 11 + "\nreader" + ",9" * 11, columns={"series": "1"})
+    text = "".join(f"{month},door,20\n{month},reader,9\n" for month in HEADERS)
+    with pytest.raises(InputError, match=r"data\.columns\.count=3"):
+        read(text, columns={"date": "1"})
+    assert read(text, columns={"date": "1", "series": "2", "count": "3"}).counts.mean().tolist() == [20, 9]

@@ -148,6 +148,10 @@ def _from_table(rows: pd.DataFrame, table: Table, days: int | None, frequency: s
     counts = periods.tabulate(figures, slots, rows.series, every)
     for slot, name in zip(slots[stray], rows.series[stray]):
         counts.loc[slot, name] = np.nan
+    if len(unfilled := periods.unfilled_periods(counts)):
+        message = tr("Every series is zero from {period} on. That is taken as not filled in yet, and left out.")
+        table.ledger.warn(message.format(period=str(unfilled[0])[:10]))
+        counts = counts.drop(unfilled)
     if not (days and spread):
         return counts
     note = tr("Each row stands for {days} days from its date, and is shared out by day among the periods.")
@@ -176,6 +180,11 @@ def _recorded(counts: pd.DataFrame, table: Table) -> pd.DataFrame:
     if len(gaps := counts.index[counts.isna().all(axis=1)]):
         note = tr("Taken as unrecorded, not as zero: {periods}. For a log, data.unrecorded overrides this.")
         table.ledger.note(note.format(periods=", ".join(map(periods.label, gaps[:24]))))
+    recorded = counts.index.difference(gaps)
+    for i in np.flatnonzero(np.diff(recorded.asi8) > periods.per_year(counts)):
+        message = tr("{sheet} has no figure between {before} and {after}. Check the years.")
+        before, after = map(periods.label, recorded[i : i + 2])
+        table.ledger.warn(message.format(sheet=table.sheets[0].file, before=before, after=after))
     return counts
 
 

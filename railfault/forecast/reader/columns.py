@@ -52,6 +52,9 @@ _STATION = Role("station, station name, location, 车站, 车站名称, 站点, 
 _VEHICLE = r"vehicle|car|train|车号|车组"
 _PLAIN = r"^([0-9]+(\.([0-9]{1,2}|[0-9]{4,}))?|0\.[0-9]+)?$"  # not negative, no percentage, and no mark in doubt
 _WEEK = r"((?:19|20)\d\d)\s*[-年 ]?\s*(?:w|wk|week|第)?\s*(\d{1,2})\s*周?"
+_A_WEEK = r"(?i)(?<![a-z])w(k|eek)? ?\d|\d周$"
+_DAY = r"\d{1,2}[-./月]\d{1,2}日?"
+_SPAN = rf"^(\d{{4}}[-./年]{_DAY})\s*(?:[-~～–—至到]|to)\s*(?:\d{{4}}[-./年])?{_DAY}$"
 
 
 def amounts(table: Table, column: str) -> pd.Series:
@@ -102,13 +105,19 @@ def years(table: Table, column: str, needed: pd.Series | bool = True) -> pd.Seri
     return year
 
 
+def names_a_period(text: str) -> bool:
+    """Whether a text is a month or a week in one of the forms that only `dates` reads."""
+    return bool(values.month_number(text) or re.search(_A_WEEK, text) or re.match(_SPAN, text))
+
+
 def dates(table: Table) -> pd.Series:
-    """The date column. A month or a week alone takes its year from `years`, and a week is dated by its first day."""
-    cells = table.text("date")
+    """The date column. A month or a week alone takes its year from `years`; a week or span has its first day."""
+    cells = table.text("date").str.replace(_SPAN, r"\1", regex=True)
+    table = table.with_text("date", cells)
     header = header_key(table.header("date"))
     short = cells[cells.str.len() < 14].unique()
     by_week = header.startswith(("week", "周"))
-    weeks = [text for text in short if re.search(r"(?i)(?<![a-z])w(k|eek)? ?\d|\d周$", text)]
+    weeks = [text for text in short if re.search(_A_WEEK, text)]
     if by_week:
         weeks += [text for text in short if re.fullmatch(r"\d{1,2}|\d{4}-?\d\d", text)]
     if weeks:

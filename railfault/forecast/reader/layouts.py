@@ -10,11 +10,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from railfault.forecast.reader.columns import amount_columns, amounts, are_plain, dates, years
+from railfault import InputError
+from railfault.forecast.reader.columns import amount_columns, amounts, are_plain, dates, names_a_period, years
 from railfault.forecast.reader.periods import FIELDS, days_per_row
-from railfault.forecast.reader.strays import without_stray_dates
+from railfault.forecast.reader.strays import without_stray_dates, without_stray_periods
 from railfault.language import tr
-from railfault.tables import Table, values
+from railfault.tables import Table
 from railfault.tables.headers import is_row_number, override
 
 _SUM = r"(?i)(grand )?total|sum(mary)?|average|mean|.*([合总小累]\s*计|汇总表?)|总数|总表|全年|平均值?"
@@ -31,7 +32,7 @@ def long_rows(table: Table, keep_duplicates: bool = False) -> tuple[pd.DataFrame
         rows = _months_across(table, months)
     else:
         rows, table = _dates_down(_dated_by_name(table), keep_duplicates)
-    return _without_summary(rows, table)
+    return _without_summary(*without_stray_periods(rows, table))
 
 
 def is_by_month(rows: pd.DataFrame) -> bool:
@@ -58,6 +59,8 @@ def _dates_down(table: Table, keep_duplicates: bool) -> tuple[pd.DataFrame, Tabl
         elif len(headers) > 1:
             rows["series"] = rows.series + " " + rows.header
         return rows, table
+    if "count" not in rows and "rate" not in rows:
+        _refuse_a_table_as_a_log(table, rows.date)
     if "count" in rows and not is_by_month(rows) and not days_per_row(rows.date):
         table.refuse(rows["count"].isna(), "count", tr("is empty: give the number of failures"))
     if "series" not in table and table.others:
@@ -66,6 +69,22 @@ def _dates_down(table: Table, keep_duplicates: bool) -> tuple[pd.DataFrame, Tabl
     if "count" in rows or "rate" in rows:
         rows["header"] = table.header("count" if "count" in rows else "rate")
     return rows, table
+
+
+def _refuse_a_table_as_a_log(table: Table, when: pd.Series) -> None:
+    """Equally many rows in every month or week are a row per series, and counting them would ignore their figures."""
+    sizes = when.value_counts()
+    by_period = when.dt.day.eq(1).all() or when.dt.is_month_end.all() or days_per_row(when)
+    if "series" in table or not by_period or len(sizes) < 6 or sizes.eq(sizes.max()).mean() < 0.8 or sizes.max() < 2:
+        return
+    figures = [name for name in table.others if table.is_numeric(name) and not is_row_number(name)]
+    if figures:
+        message = tr(
+            "{sheet} has {count} rows for each date, so it is no log of failures. "
+            "Name the column of figures, as in {figures}, and that of the parts with {series}"
+        )
+        settings = {"figures": override("count", figures[-1]), "series": override("series", "HEADER")}
+        raise InputError(message.format(sheet=table.sheets[0], count=sizes.max(), **settings))
 
 
 def _melted(table: Table, rows: pd.DataFrame, headers: list[str]) -> pd.DataFrame:
@@ -108,13 +127,13 @@ def _series_columns(table: Table, rows: pd.DataFrame) -> list[str]:
 
 
 def _month_columns(table: Table) -> dict[str, pd.Series]:
-    """Each column that is headed by a date or a month, and its date in each row, since a year may be the row's."""
+    """Each column that is headed by a date, month or week, and its date in each row, since a year may be the row's."""
     if not table.sheets[0].has_header:  # its columns are numbered, and the numbers are no months
         return {}
     months = {header: pd.Series(day, table.cells.index) for header, day in table.date_headers().items()}
-    for header in table.others:
-        if number := values.month_number(header):
-            months[header] = table.with_text(header, years(table, header) + f"-{number}").dates(header)
+    for header in filter(names_a_period, table.others):
+        column = replace(table, roles=table.roles | {"date": header})
+        months[header] = dates(column.with_text(header, pd.Series(header, table.cells.index)))
     return months
 
 
@@ -122,6 +141,11 @@ def _months_across(table: Table, months: dict[str, pd.Series]) -> pd.DataFrame:
     """A table with a row per series and a column per month or week."""
     labels = [name for name in table.others if name not in months and not re.fullmatch(_SUM, name)]
     labels = [name for name in labels if not (is_row_number(name) and table.is_numeric(name))]
+    for name in labels.copy():
+        if (first := re.sub(r" \(\d+\)$", "", name)) in months:  # as the reader numbers a repeated header
+            message = tr("{sheet}: two columns are headed {column}. The second is left out. Check its date.")
+            table.ledger.warn(message.format(sheet=table.sheets[0], column=first))
+            labels.remove(name)
     names = _names(table, "series" if "series" in table else next(iter(labels), ""))
     when = np.concatenate([dates[table.cells.index] for dates in months.values()])
     return _melted(table, names.to_frame("series"), list(months)).assign(date=when)

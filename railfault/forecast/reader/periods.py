@@ -116,6 +116,17 @@ def unrecorded_periods(total: pd.Series) -> list[pd.Period]:
     return found
 
 
+def unfilled_periods(counts: pd.DataFrame) -> pd.Index:
+    """The last periods of a table, where all its series are zero at once, as in a form that is not filled in yet.
+
+    A repair may bring one series to zero, so the busiest does not count as evidence.
+    """
+    zeros = int(counts.fillna(0).eq(0).all(axis=1)[::-1].cumprod().sum())
+    filled = len(counts) - zeros
+    usual = counts.iloc[:filled].tail(6).median()
+    return counts.index[filled:] if (usual.sum() - usual.max()) * zeros >= _SILENCE / 2 else counts.index[:0]
+
+
 def count_log(log: pd.DataFrame, frequency: str = "M", find_unrecorded: bool = True) -> pd.DataFrame:
     """Counts by period and series, from a log with a `date` and, optionally, a `series` and a `count` in each row.
 
@@ -144,7 +155,7 @@ def tabulate(figures: pd.Series, periods: pd.Series, series: pd.Series, every: p
     if are_whole(figures.to_numpy()):
         writes_zero = (figures == 0).groupby(series.array).any()
         rare = (counts.fillna(0).median() < _FEW) & ~writes_zero
-        all_rare = counts.sum(axis=1).median() < _FEW and not writes_zero.any()
+        all_rare = counts.sum(axis=1, min_count=1).median() < _FEW and not writes_zero.any()
         counts = counts.mask(counts.isna() & np.outer(written[counts.index] | all_rare, rare), 0)
     return counts
 

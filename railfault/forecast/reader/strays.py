@@ -6,7 +6,7 @@ import pandas as pd
 from railfault.forecast.reader.periods import are_whole
 from railfault.language import tr
 from railfault.tables import Table
-from railfault.tables.strays import stray_numbers
+from railfault.tables.strays import stray_dates, stray_numbers
 
 _EDGE = 3  # rows at either end that may be cut off from the rest
 _LEAST_RANGE = 5  # failures; a rare part's counts vary by less than chance allows
@@ -18,6 +18,37 @@ def without_stray_dates(table: Table, when: pd.Series) -> Table:
     cut_off = _cut_off(when[~stray]).reindex(when.index, fill_value=False)
     table.name_cells(cut_off, "date", tr("is cut off from all the other dates by a long silence. Check it."))
     return table.drop(stray | cut_off, tr("a stray date"))
+
+
+def without_stray_periods(rows: pd.DataFrame, table: Table) -> tuple[pd.DataFrame, Table]:
+    """The same for a date that is typed once for many figures: in a header, a merged cell or a sheet's name."""
+    if "header" not in rows:
+        return rows, table
+    firsts = rows.drop_duplicates("date")
+    if "date" in table or len(table.sheets) > 1:  # only one sheet's headers are sure to be in order
+        firsts = firsts.sort_values("date")
+    when = firsts.date.reset_index(drop=True)
+    stray = firsts[(stray_dates(when) | _end_out_of_order(when)).to_numpy()]
+    problem = tr("is far from the other dates, so its figures are left out. Check its year.")
+    if "date" in table:
+        table.name_cells(table.cells.index.isin(stray.index), "date", problem)
+    else:
+        for index, header in stray.header.items():
+            place = tr("{sheet}, column {column}").format(sheet=table.sheets[table.origin.sheet[index]], column=header)
+            table.ledger.warn(f"{place} {problem}")
+    wrong = rows.date.isin(stray.date).to_numpy()
+    gone = rows.index[wrong].difference(rows.index[~wrong])
+    return rows[~wrong], table.drop(table.cells.index.isin(gone), tr("a stray date"))
+
+
+def _end_out_of_order(when: pd.Series) -> np.ndarray:
+    """The first or last date, where it alone breaks the order of the others."""
+    wrong = np.zeros(len(when), bool)
+    if len(when) > 2 * _EDGE:
+        rises = (when.diff().dt.days > 0).to_numpy()[1:]
+        against = rises != (rises.mean() > 0.5)
+        wrong[[0, -1]] = against[[0, -1]] & (against.sum() == 1)
+    return wrong
 
 
 def _cut_off(when: pd.Series) -> pd.Series:
@@ -46,8 +77,9 @@ def stray_figures(table: Table, rows: pd.DataFrame, column: str) -> np.ndarray:
 
 
 def name_doubled(table: Table, rows: pd.DataFrame) -> None:
-    """In a sheet with a row for each date and series, name the few dates that stand twice."""
+    """In a sheet with a row for each date and series, name the few dates or years that stand twice."""
     keys = rows[["date", "series"]].assign(sheet=table.origin.sheet[rows.index].to_numpy())
-    if "date" in table and 0 < keys.duplicated().sum() <= len(rows) // 12:
+    column = "date" if "date" in table else "year"
+    if column in table and 0 < rows.index[keys.duplicated()].nunique() <= max(len(table) // 12, 1):
         doubled = table.cells.index.isin(rows.index[keys.duplicated(keep=False)])
-        table.name_cells(doubled, "date", tr("stands twice for one series. The figures are added up. Check it."))
+        table.name_cells(doubled, column, tr("stands twice for one series. The figures are added up. Check it."))
