@@ -26,7 +26,7 @@ def find_files(paths: Paths, suffixes: Collection[str] | None = None) -> list[Pa
     if not isinstance(paths, str | os.PathLike):
         return list(dict.fromkeys(file for path in paths for file in find_files(path, suffixes)))
     path = Path(os.path.expanduser(paths))  # noqa: PTH111  Path.expanduser refuses a name such as ~old.csv
-    path = _on_disk(path)
+    path = _on_disk(Path(paths) if Path(paths).exists() else path)  # Windows takes ~old.csv for a user's home
     if path.is_file():
         return [path]
     if path.is_dir():

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from jupyter_core.utils import ensure_event_loop
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import v4
 from nbgrader.preprocessors import ClearOutput, Execute
@@ -67,6 +68,7 @@ class _Execute(Execute):
 def execute(notebook: Any, timeout: int) -> list[str]:
     """Run the notebook in place, in an empty folder. After a hang or a crash, run it again without that cell."""
     notes: list[str] = []
+    ensure_event_loop(prefer_selector_loop=True)  # ZeroMQ warns of Windows's default loop
     log = logging.Logger("grading", logging.CRITICAL)
     for _ in range(_ATTEMPTS):
         ClearOutput().preprocess(notebook, {})

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from jupyter_core.utils import run_sync
+from jupyter_core.utils import ensure_event_loop, run_sync
 
 from railfault.kernel import KernelManager
 from railfault.startup import Startup
@@ -57,6 +57,7 @@ class _Kernel:
     def _run(self, startup: Startup) -> Any:
         preload = f"__import__('railfault.startup').startup.preload(get_ipython(), {startup.imports!r})"
         arguments = [f"--IPKernelApp.exec_lines={preload}", "--HistoryManager.enabled=False"]
+        ensure_event_loop(prefer_selector_loop=True)  # ZeroMQ warns of Windows's default loop
         run_sync(self._manager.start_kernel)(extra_arguments=arguments, env=startup.environment)
         self._launched.set()
         try:

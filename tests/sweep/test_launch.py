@@ -80,6 +80,7 @@ def test_a_parallel_sweep_prints_chinese_names_and_our_signs_to_an_ascii_pipe(ra
     output = railfault("study=forecast", "data.path=故障.csv", "seed=0,1", "workers=2", "report=metrics")
     assert output.count("finished local/adhoc/forecast/\\u6545\\u969c") == 2
     assert "?" not in output
+    assert "warning" not in output.lower()
     assert not [path for path in (railfault.folder / "results/local/.work").iterdir() if path.is_dir()]
 
 
