@@ -292,3 +292,13 @@ def test_a_table_without_headers_is_not_misread(read):
     with pytest.raises(InputError, match=r"data\.columns\.count=3"):
         read(text, columns={"date": "1"})
     assert read(text, columns={"date": "1", "series": "2", "count": "3"}).counts.mean().tolist() == [20, 9]
+
+
+def test_a_file_sorted_by_part_loses_no_row_where_the_dates_start_again(read):
+    rows = [f"{month},door,9" for month in HEADERS] + ["2022-12,gearbox,1", "2023-12,gearbox,1"]
+    rows += [f"{month},reader,9" for month in HEADERS]
+    assert read("\n".join(["month,part,failures", *rows]), ledger=(ledger := Ledger())).counts.gearbox.sum() == 2
+    assert not ledger.warnings
+    rows[5] = "2023-06,door,9"
+    read("\n".join(["month,part,failures", *rows]), ledger=(ledger := Ledger()))
+    assert "row 7" in ledger.warnings[0]
