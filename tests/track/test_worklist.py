@@ -123,3 +123,12 @@ def test_the_papers_model_can_make_the_list():
         for name in ("recommended", "paper")
     )
     assert 0.7 < ours.risk.corr(papers.risk) < 0.999
+
+
+@pytest.mark.parametrize(("limit", "warnings"), [(20, 0), (150, 1)])
+def test_a_limit_far_above_every_reading_is_questioned(tmp_path, limit, warnings):
+    values = {f"s{i}": [9 + i / 2, 9.2 + i / 2, 9.5 + i / 2] for i in range(8)}
+    readings(values).rename(columns={"value": "tqi"}).to_csv(tmp_path / "tqi.csv", index=False)
+    run = Run("track", 0, {"path": str(tmp_path / "tqi.csv"), "limit": limit}, {}, {}, None, report="short")
+    assert run.worklist.decision.empty
+    assert len(run.ledger.warnings) == warnings
