@@ -14,11 +14,15 @@ from railfault.tables.headers import is_row_number
 from railfault.tables.workbooks import UNSAVED
 
 _SURELY_TOTAL = r"(?:[合总總小共]\s*[计計]|(?:grand |sub-? ?)totals?)\s*[:：]?"
-_TOTAL = rf".{{0,10}}{_SURELY_TOTAL}|(?:totals?|sum|平均值?|average|mean)\s*[:：]?"
+# Excel's Subtotal command writes "door Total" or "车门 汇总".
+_TOTAL = (
+    rf".{{0,10}}{_SURELY_TOTAL}|"
+    r"(?:.{0,40}(?: total|[汇匯][总總]|累[计計])|totals?|sum|平均值?|average|mean)\s*[:：]?"
+)
 _NOTE = (
     r"(?:[备附]?注|说明|制表人?|填表人|审核人?|数据来源|notes?|source)\s*[:：].*|```.*|[-=_*\s]{4,}"
     r"|page \d+(?: of \d+)?|第\s*\d+\s*页.{0,10}|共\s*\d+\s*[条项行](?:记录|数据)?"
-    r"|\d+ (?:records|rows)(?: selected)?\.?"
+    r"|\(?\d+ (?:records|rows)(?: selected| affected)?[.)]?"
 )
 _SIGNATURE = (
     r"(?:制表|填表|填报|审核|复核|批准|负责|打印|导出)(?:人|日期|时间)?\s*(?:[:：].*)?"

@@ -26,6 +26,15 @@ def text(folder, rows, sep=",", name="a.csv"):
     return folder / name
 
 
+@pytest.mark.parametrize("label", ["{} Total", "{} 汇总", "{}累计"])
+def test_the_rows_of_excels_subtotal_command_are_left_out(tmp_path, label):
+    subtotals = [["", label.format(part), count] for part, count in [("door", "7"), ("card reader", "5")]]
+    rows = [HEADER, *BODY[:2], subtotals[0], BODY[2], subtotals[1], ["", "Grand Total", "12"]]
+    assert cells(text(tmp_path, rows)) == BODY
+    records = [*BODY, ["2024-04-05", label.format("flow"), "2"]]
+    assert cells(text(tmp_path, [HEADER, *records])) == records
+
+
 def workbook(folder, sheets, edit=lambda book: None):
     book = openpyxl.Workbook()
     book.remove(book.active)
