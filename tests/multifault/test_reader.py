@@ -43,8 +43,8 @@ def test_other_words_for_healthy_are_no_fault(file, word):
     [
         (slice(1, None, 7), lambda usual: -999, True),
         (slice(1, None, 33), lambda usual: 1000 * usual, True),
-        (slice(0, 30, 5), lambda usual: 10 * usual, False),  # the worst of the leaks
-        (slice(90, None), lambda usual: 10 * usual, False),  # one machine of another type
+        (slice(0, 20, 5), lambda usual: 10 * usual, False),  # the worst of the leaks
+        (slice(1, None, 7), lambda usual: usual / 3, False),  # idling
         (slice(None), lambda usual: np.exp((usual - 900) / 5), False),  # a long tail
         (slice(None), lambda usual: np.where(usual > 905, usual, 0), False),  # mostly zero
     ],
@@ -52,7 +52,7 @@ def test_other_words_for_healthy_are_no_fault(file, word):
 def test_several_readings_off_the_scale_are_left_out_unless_explained(tmp_path, rows, value, is_lost):
     pressure = np.random.default_rng(0).normal(900, 5, 100).round(2)
     pressure[rows] = value(pressure[rows])
-    frame = pd.DataFrame({"machine": np.arange(100) // 10, "pressure": pressure, "leak": np.arange(100) % 5 == 0})
+    frame = pd.DataFrame({"pressure": pressure, "leak": np.arange(100) % 5 == 0})
     frame.to_csv(tmp_path / "cases.csv", index=False)
     ledger = Ledger()
     lost = np.isnan(read(tmp_path / "cases.csv", ledger=ledger).X[:, 0])

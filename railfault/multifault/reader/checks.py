@@ -12,6 +12,8 @@ from railfault.tables.strays import stray_numbers
 _ENOUGH = 20  # cases, before their values can show what a column is
 _FEWEST = 5  # cases on each side of a yes/no question
 _APART = 3  # times the range of the other readings
+_FEW = 0.05  # of the rows; more readings than that, set apart from the rest, are another way of running
+_NO_READING_CODES = (99, 99.9, 999, 999.9, 9999, 99999, 999999, 3276.7, 6553.5, 32767, 32768, 65535)  # or negative
 _SLIPS = 0.1  # of the smaller side, in a column that repeats another
 
 
@@ -52,10 +54,13 @@ def gives_answer(values: pd.Series, Y: np.ndarray, label: np.ndarray) -> bool:
 def without_strays(table: Table, readings: pd.DataFrame, case: pd.Series, marks: pd.DataFrame) -> pd.DataFrame:
     """The readings with NaN for each mistyped cell, which is named."""
     cleaned = {}
+    apart = readings.apply(_set_apart)
+    alone = apart.sum(axis=1) == 1  # an idling machine sets several readings apart at once
     for header, column in readings.items():
-        far = stray_numbers(column) | _set_apart(column)
+        is_slip = column.abs().isin(_NO_READING_CODES) | (alone & (apart[header].mean() <= _FEW))
+        far = stray_numbers(column) | (apart[header] & is_slip)
         if far.any():
-            far &= ~_explained(column, far, case, marks, table.labels("group") if "group" in table else None)
+            far &= ~_symptomatic(far, case, marks)
             table.name_cells(far, str(header), tr("is far off the scale of the others, and was not used. Check it."))
             column = column.mask(far)
         if not case.is_unique:
@@ -82,21 +87,15 @@ def _set_apart(column: pd.Series) -> pd.Series:
     return (column < floor) | (column > ceiling)
 
 
-def _explained(
-    column: pd.Series, far: pd.Series, case: pd.Series, marks: pd.DataFrame, group: pd.Series | None
-) -> pd.Series:
-    """The rows in which a far-off reading is the symptom of their fault, or the usual level of their machine."""
+def _symptomatic(far: pd.Series, case: pd.Series, marks: pd.DataFrame) -> pd.Series:
+    """The rows in which a far-off reading is the symptom of their fault."""
     faults = marks.assign(**{"": marks.any(axis=1)})
     showing = faults[far].groupby(case[far]).any()
     count = showing.sum()
     most_of_fault = (count >= 2) & (count > faults.groupby(case).any().sum() / 2)
     # Chance would hardly put every far-off reading in the cases of one fault.
     only_with_fault = showing.all() & (faults.mean() ** len(showing) < 0.01) & (count >= 3)
-    explained = faults.loc[:, most_of_fault | only_with_fault].any(axis=1)
-    if group is not None:
-        is_usual = far.groupby(group).transform("mean") > 0.9
-        explained |= is_usual & (column.groupby(group).transform("nunique") > 2)
-    return explained
+    return faults.loc[:, most_of_fault | only_with_fault].any(axis=1)
 
 
 def name_unseen(table: Table, readings: pd.DataFrame, known: np.ndarray) -> None:
