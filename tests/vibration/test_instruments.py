@@ -290,3 +290,12 @@ def test_a_mistyped_time_or_speed_is_named_and_changes_nothing(tmp_path, row, co
     data, ledger = read(mistyped(tmp_path, row, column, value), labelled=labelled)
     same(data)
     assert [text.split(":")[0] for text in ledger.warnings] == [f"a.csv, row {row + 2}, column {column}"]
+
+
+def test_times_in_minutes_and_seconds_give_the_rate(tmp_path):
+    signal = np.random.default_rng(0).normal(size=1000)
+    rows = [f"07:{30 + i / 500:06.3f},{value:.3f},900" for i, value in enumerate(signal)]
+    (tmp_path / "a.csv").write_text("\n".join(["time,Sensor [g],Drehzahl [1/min]", *rows]))
+    table = read(tmp_path / "a.csv")[0].table
+    assert len(table) == 15
+    assert table.source_rate.unique().tolist() == [500]

@@ -15,15 +15,15 @@ from railfault.vibration.reader.cycles import POINTS
 
 __all__ = ["example", "own", "public", "simulated"]
 
-_READ_KEYS = ("sample_rate", "rpm", "pulses_per_rev", "points", "normal", "decimal", "dayfirst")
+_READ_KEYS = ("columns", "sample_rate", "rpm", "pulses_per_rev", "points", "normal", "decimal", "dayfirst")
 
 
 def own(data: Mapping[str, Any], ledger: Ledger) -> Bunch:
     """The known cycles. Under `new` are the cycles to judge, if `data.new` names any."""
     attempt = Ledger()
-    options = {key: data[key] for key in _READ_KEYS} | {"columns": data["columns"], "ledger": attempt}
-    known = read(data["path"], **options)
-    new = read(data["new"], labelled=False, like=known, **options) if data["new"] else None
+    options = {key: data[key] for key in _READ_KEYS}
+    known = read(data["path"], ledger=attempt, **options)
+    new = read(data["new"], labelled=False, like=known, ledger=attempt, **options) if data["new"] else None
     if data["points"] == POINTS and (points := points_needed(known, new)) > POINTS:
         note = tr("A recording is louder than normal at high frequencies, so each cycle was given {points:,} points.")
         ledger.note(note.format(points=points))

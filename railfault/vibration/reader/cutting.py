@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.ndimage import median_filter
 
 from railfault import InputError
-from railfault.language import tr
+from railfault.language import N_, tr
 from railfault.tables import Ledger
 from railfault.vibration.reader import units
 from railfault.vibration.reader.bandwidth import level_above
@@ -24,7 +24,7 @@ from railfault.vibration.reader.cycles import (
 )
 from railfault.vibration.reader.sources import Source
 
-BY_CYCLE = "(a row is a cycle)"  # stands for the sheet of a file that is not a table
+BY_CYCLE = N_("(a row is a cycle)")  # stands for the sheet of a file that is not a table
 _SLOWEST = 20  # Hz. Times without a unit that imply less are sample numbers, or not seconds.
 
 
@@ -91,7 +91,7 @@ class Account:
     def cut(self, count: int, edges: np.ndarray | None = None) -> None:
         """There are `count` cycles. In a recording they lie between `edges`, and samples outside those are lost."""
         if self.at is None:
-            self.ledger.found(self.source.file, BY_CYCLE, max(count, 1))
+            self.ledger.found(self.source.file, tr(BY_CYCLE), max(count, 1))
             lost = 0 if edges is None else len(self.source.signal) - round(edges[-1] - edges[0])
             if count and lost > 0.1 * len(self.source.signal):
                 note = tr("{name}: {count:,} samples at its ends make no whole cycle.")
@@ -103,9 +103,9 @@ class Account:
 
     def drop_cycles(self, cycles: Any, reason: str) -> None:
         if len(cycles):
-            self.problems.append(f"{self.source.name}: {reason}.")
+            self.problems.append(tr("{name}: {reason}.").format(name=self.source.name, reason=reason))
             if self.at is None:
-                self.ledger.leave_out(self.source.file, BY_CYCLE, np.add(cycles, 1), reason)
+                self.ledger.leave_out(self.source.file, tr(BY_CYCLE), np.add(cycles, 1), reason)
             elif not self.drop_rows(cycles, reason):
                 note = tr("{name}: {count:,} cycle(s) left out, {reason}.")
                 self.ledger.note(note.format(name=self.source.name, count=len(cycles), reason=reason))

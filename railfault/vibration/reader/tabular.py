@@ -63,7 +63,7 @@ def _checked_roles(table: Table, chosen: Mapping[str, str]) -> Table:
     table = replace(table, cells=table.cells.drop(columns=list(empty)), roles=roles)
     for header in table.others:
         unit = _unit(table, header)
-        if unit in ("rpm", "r/min") and not units.RPM_IN_NAME.search(header) and "rpm" not in chosen:
+        if units.RPM.get(unit) == 1 and not units.RPM_IN_NAME.search(header) and "rpm" not in chosen:
             roles.setdefault("rpm", header)
         elif unit in units.SECONDS and "time" not in chosen and channels.is_clock(_start(table, header)):
             roles.setdefault("time", header)
@@ -129,6 +129,8 @@ def _seconds(table: Table) -> pd.Series:
     if table.is_numeric("time"):
         scale = [units.SECONDS.get(units.bare(sheet.units.get(cells.name, "")), 1) for sheet in table.sheets]
         return table.numbers("time") * np.array(scale)[table.origin.sheet]
+    if cells.str.fullmatch(r"\d\d:\d\d[.,]\d+").all():  # minutes and seconds, as Excel saves a time with a fraction
+        cells = "0:" + cells
     if cells.str.fullmatch(r"\d{1,2}:\d\d:\d\d(?:[.,]\d+)?").all():
         return cells.map(values.seconds_of_day)
     dates = table.dates("time")

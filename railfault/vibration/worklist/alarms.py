@@ -65,7 +65,7 @@ def alarm_list(
             found.loc[spiked[found.flag.to_numpy()[spiked] == ""], "flag"] = SPIKE
     about = [column for column in ABOUT if table[column].notna().any()]
     own = table.drop(columns=list(COLUMNS)).rename(columns=lambda name: f"{name} (yours)" if name in found else name)
-    return table[about].join(own).join(found)
+    return table[about].round({"time_s": 6, "rpm": 3}).join(own).join(found)
 
 
 def _learnt_speed(cycles: pd.DataFrame, known: pd.DataFrame, speed_of_known: np.ndarray) -> np.ndarray:
@@ -138,7 +138,7 @@ def _bands(model: Any, cycles: np.ndarray, about: pd.DataFrame, normal: np.ndarr
         change[point == k] = np.take_along_axis(changes, band[point == k, None], axis=1)[:, 0]
     hertz = (about.rpm / 120).fillna(about.source_rate / points).to_numpy()
     is_window = (about.rpm.isna() & about.source_rate.notna()).to_numpy()
-    orders = np.array([f"{low / 2:.4g} to {high / 2:.4g}" for low, high in pairwise(edges)], dtype=object)
+    orders = np.array([tr("{low:.4g} to {high:.4g}").format(low=a, high=b) for a, b in pairwise(edges / 2)], object)
     values = (edges[band] * hertz).round(), (edges[band + 1] * hertz).round(), np.where(is_window, "", orders[band])
     return dict(zip(BAND, [*values, change.round(1)]))
 
