@@ -19,10 +19,9 @@ from railfault.files import find_files
 _PACKAGE = Path(__file__).parent
 ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent  # of conf/, experiments/ and notebooks/
 FIRST_CHAPTERS = ("text", "track", "multifault", "vibration", "forecast")  # any others follow, by name
-STUDIES = tuple(
-    dict.fromkeys([*FIRST_CHAPTERS, *sorted(path.parent.name for path in _PACKAGE.glob("*/recommended*"))])
-)
+STUDIES = tuple(dict.fromkeys([*FIRST_CHAPTERS, *sorted(path.parent.name for path in _PACKAGE.glob("*/recommended*"))]))
 RUN_KEYS = ("study", "seed", "report", "language", "notebook", "data", "model", "evaluation")
+_HEADER = {"format": "text", "type": ["string", "integer"]}  # or a column's number
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 
 
@@ -111,7 +110,7 @@ def known_keys(study: str) -> dict[str, Any]:
 def rule(study: str, key: str) -> dict[str, Any]:
     """The JSON Schema of a key's value. A column's header is text."""
     rules = defaults(study)["allowed"]
-    return {"format": "text"} | rules.get(key, {}) if key.startswith("data.columns.") else rules.get(key, {})
+    return _HEADER | rules.get(key, {}) if key.startswith("data.columns.") else rules.get(key, {})
 
 
 def check_key(study: str, key: str) -> None:

@@ -1,5 +1,6 @@
 """Tables and text as CSV and HTML. In each of them the user's text stays text."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,8 @@ def readable(cell: Any) -> str:
 
 def _cell(cell: Any) -> str:
     text = readable(cell)
-    kind = "number" if isinstance(cell, int | float | np.number) else "text" if len(text.encode()) > _LONG else ""
+    is_number = isinstance(cell, int | float | np.number) or re.fullmatch(r"[<>]?[\d.]+%", text)
+    kind = "number" if is_number else "text" if len(text.encode()) > _LONG else ""
     return f'<td class="{kind}">{inert(text)}</td>' if kind else f"<td>{inert(text)}</td>"
 
 

@@ -24,12 +24,30 @@ def stray_numbers(values: pd.Series, by: pd.Series | None = None, spread: float 
     return (count >= _FEWEST) & ((values < low - _RANGES * width) | (values > high + _RANGES * width))
 
 
-def stray_dates(dates: pd.Series) -> pd.Series:
-    """True for a date far from all the others, or one that only a wrong year keeps out of the rows' order."""
+def stray_dates(dates: pd.Series, cells: pd.DataFrame | None = None) -> pd.Series:
+    """True for a date far from all the others, or one that only a wrong year keeps out of the rows' order.
+
+    `cells` are the rows' other columns, by one of which the rows may be sorted first.
+    """
     known = dates.dropna()
     if len(known) < _FEWEST:
         return pd.Series(False, dates.index)
-    return (_isolated(known) | _wrong_year(known)).reindex(dates.index, fill_value=False)
+    out_of_order = _wrong_year(known)
+    if cells is not None and out_of_order.any():
+        out_of_order &= ~_group_edges(known, cells.loc[known.index])
+    return (_isolated(known) | out_of_order).reindex(dates.index, fill_value=False)
+
+
+def _group_edges(dates: pd.Series, cells: pd.DataFrame) -> pd.Series:
+    """In a file sorted by part or unit and then by date, each one's first and last row. Their order proves nothing."""
+    steps = np.sign(dates.diff().dt.days)
+    turns_back = steps * steps.mean() < 0
+    edges = pd.Series(False, dates.index)
+    for _, column in cells.items():
+        starts = column != column.shift()
+        if starts.sum() == column.nunique() and turns_back[starts].iloc[1:].mean() > 0.5:
+            edges |= starts | starts.shift(-1, fill_value=False)
+    return edges
 
 
 def _isolated(dates: pd.Series) -> pd.Series:

@@ -222,7 +222,7 @@ class Table:
         Numbers are judged within the groups of `by`, whose range counts as at least `spread`.
         """
         if parsed.dtype.kind == "M":
-            found, problem = stray_dates(parsed), tr("is far from the dates around it. Check its year.")
+            found, problem = stray_dates(parsed, self.cells), tr("is far from the dates around it. Check its year.")
         else:
             found, problem = stray_numbers(parsed, by, spread), tr("is far off the scale of the others. Check it.")
         self.name_cells(found, column, problem)

@@ -14,25 +14,10 @@ _LEAST_RANGE = 5  # failures; a rare part's counts vary by less than chance allo
 
 def without_stray_dates(table: Table, when: pd.Series) -> Table:
     """The table without its rows of a mistyped date, which would add months of false zeros."""
-    stray = stray_dates(when)
-    if stray.any():
-        stray &= ~_at_restarts(table, when) | stray_dates(when.sort_values())
-    table.name_cells(stray, "date", tr("is far from the dates around it. Check its year."))
+    stray = table.strays("date", when)
     cut_off = _cut_off(when[~stray]).reindex(when.index, fill_value=False)
     table.name_cells(cut_off, "date", tr("is cut off from all the other dates by a long silence. Check it."))
     return table.drop(stray | cut_off, tr("a stray date"))
-
-
-def _at_restarts(table: Table, when: pd.Series) -> pd.Series:
-    """In a file sorted by part or unit and then by date, each one's first and last row. Their order proves nothing."""
-    steps = np.sign(when.diff().dt.days)
-    turns_back = steps * steps.mean() < 0
-    edges = pd.Series(False, when.index)
-    for _, cells in table.cells.items():
-        starts = cells != cells.shift()
-        if starts.sum() == cells.nunique() and turns_back[starts].iloc[1:].mean() > 0.5:
-            edges |= starts | starts.shift(-1, fill_value=False)
-    return edges
 
 
 def without_stray_periods(rows: pd.DataFrame, table: Table) -> tuple[pd.DataFrame, Table]:
