@@ -1,7 +1,9 @@
 """What a study hands to the engineer, and an earlier run's list to check it against."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -43,6 +45,7 @@ class Worklist:
     record: Sequence[str] = ()  # the track record in counts, the check of `data.previous` first
     shown: Sequence[str] | None = None  # the columns of `predictions` that the page shows; None shows all
     worded: Sequence[str] = ("flag",)  # the columns, in any frame, that hold our words and not the user's
+    phrases: Mapping[str, str] = field(default_factory=dict)  # columns that were filled from a marked {template}
     headers: Mapping[str, str] = field(default_factory=dict)  # translated headers that the catalogue cannot hold
     exhibits: Mapping[str, Exhibit] = field(default_factory=dict)  # by file name, under tables/ or figures/
     attachments: Mapping[str, pd.DataFrame | str] = field(default_factory=dict)  # files to edit and pass back
@@ -54,6 +57,8 @@ class Worklist:
         for column in frame.columns.intersection(list(self.worded)):
             words = {cell: _translate(cell) for cell in frame[column].dropna().unique()}
             frame[column] = frame[column].map(words)
+        for column in frame.columns.intersection(list(self.phrases)):
+            frame[column] = frame[column].map(partial(_rephrase, self.phrases[column]))
         return frame.rename(columns=lambda header: self.headers.get(header) or tr(header))
 
 
@@ -62,6 +67,11 @@ def _translate(cell: Any) -> Any:
         return cell
     parts = (part.partition(": ") for part in cell.split("; "))
     return "; ".join(tr(word) + colon + tr(detail) for word, colon, detail in parts)
+
+
+def _rephrase(template: str, cell: Any) -> Any:
+    fields = re.fullmatch(re.sub(r"\\{(\w+)\\}", r"(?P<\1>.*)", re.escape(template)), str(cell))
+    return tr(template).format(**fields.groupdict()) if fields else cell
 
 
 class Previous(NamedTuple):

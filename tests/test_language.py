@@ -44,7 +44,7 @@ def test_auto_follows_the_headers_and_a_choice_does_not():
 
 
 def test_our_words_in_a_list_are_translated_and_the_users_are_not():
-    frame = pd.DataFrame({"part": ["sheet"], "flag": ["sheet: P1; row"]})
+    frame = pd.DataFrame({"part": ["sheet"], "flag": ["sheet: P1; row"], "band": ["1.5 to 3"]})
     with language.using("zh"):
-        translated = Worklist("", "", frame, "").translated(frame)
-    assert translated.iloc[0].tolist() == ["sheet", "工作表: P1; 行"]
+        translated = Worklist("", "", frame, "", phrases={"band": "{low} to {high}"}).translated(frame)
+    assert translated.iloc[0].tolist() == ["sheet", "工作表: P1; 行", "1.5 至 3"]

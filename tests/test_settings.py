@@ -25,7 +25,7 @@ def plain(values):
 def test_model_keys_are_the_models_own_parameters_and_defaults(study):
     model = settings.resolve(study).model
     for given, build in [
-        (settings.paper_params(model), package(study).paper_model),
+        ({k: v for k, v in settings.paper_params(model).items() if k != "try_encoder"}, package(study).paper_model),
         (model.recommended, package(study).recommended_model),
     ]:
         own = build().get_params()

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from railfault.report.run import Run
 
 _FIRST_ROWS = 12
-_MOST_WARNINGS = 6  # beside the decision; all of them are under what was read, and in the workbook
+_MOST_WARNINGS = 6  # beside the decision; the rest are under what was read, and all are in the workbook
 _LEDGER_HEADERS = N_("file"), N_("sheet"), N_("row"), N_("reason"), N_("rows used"), N_("rows left out")
 
 
@@ -26,7 +26,8 @@ def first_screen(run: "Run", work: Worklist) -> None:
     if run.source == "own":
         show.links(_origin(run), {tr("Open the list in Excel"): "predictions.xlsx"})
     show.paragraphs(work.headline, kind="decision")
-    show.paragraphs(*first_warnings(run.ledger), kind="warning")
+    if run.source != "public":  # a warning may quote the data's cells
+        show.paragraphs(*first_warnings(run.ledger), kind="warning")
     run.say(*work.remarks)
     if work.decision is None:
         _predictions(run, work)
@@ -51,6 +52,10 @@ def track_record(run: "Run", work: Worklist) -> None:
     _exhibits(run, work, "trust")
 
 
+def has_details(work: Worklist) -> bool:
+    return work.decision is not None or any(exhibit.section == "list" for exhibit in work.exhibits.values())
+
+
 def details(run: "Run", work: Worklist) -> None:
     """The whole list, and the tables, figures and files that go with it."""
     _exhibits(run, work, "list")
@@ -73,8 +78,8 @@ def what_was_read(run: "Run") -> None:
         run.say(*_losses(run.ledger))
         caption = tr("Rows left out, numbered as Excel shows them")
         run.tabulate("tables/left_out.csv", left_out, caption, 15 if run.source == "own" else 3, wording=_translated)
-    if run.source != "public":  # these may quote the data's cells
-        show.paragraphs(*dict.fromkeys(run.ledger.warnings), kind="warning")
+    if run.source != "public":
+        show.paragraphs(*list(dict.fromkeys(run.ledger.warnings))[_MOST_WARNINGS:], kind="warning")
     run.say(*dict.fromkeys(run.ledger.notes))
 
 

@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import pickle
+import signal
 import tempfile
 from dataclasses import replace
 from functools import cache, partial
@@ -96,6 +97,8 @@ def _work(options: Options, command: int | None, job: Job) -> Outcome:
     console.tolerate_any_encoding()
     if command:
         die_with(command)
+    if command not in (None, os.getpid()):
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the command's to report, and ends this process too
     return run_job(job, options)
 
 

@@ -46,7 +46,7 @@ class Reading(BaseEstimator):
 
 
 def planted(kind, seed, units=30):
-    """Sensors 0 and 1 are equally good, and sensor 2 is four times as noisy. A unit's rows share most of their noise."""
+    """Sensors 0 and 1 are equally good, and sensor 2 is four times as noisy. A unit's rows share their noise."""
     rng = np.random.default_rng(seed)
     unit = np.arange(units).repeat(4) if kind in ("groups", "months") else np.arange(4 * units)
     noise = rng.normal(size=(unit.max() + 1, 3))[unit] + 0.3 * rng.normal(size=(len(unit), 3))

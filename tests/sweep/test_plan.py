@@ -39,7 +39,7 @@ def jobs(*arguments, names=()):
         ("study=text data=ttc_subway", "belongs to study=forecast"),
         ("data.path=a.csv", "needs study="),
         ("study=forecast data.path=absent.csv", "No such file: absent.csv"),
-        ("study=text data.new=a.csv", "data.new needs data.path"),
+        ("study=text data.new=a.csv", "data.new has no effect on this run: it needs data.path"),
         ("study=forecast data=ttc_subway data.path=a.csv", "not both"),
         ("study=forecast +model.extra.mine._target_=nowhere.Net", "no nowhere.py"),
         ("study=forecast seed=range(0,20000)", "above the limit"),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from railfault import InputError
-from railfault.language import tr
+from railfault.language import N_, tr
 from railfault.tables import Ledger, Paths, Role, Table, read_table
 from railfault.text.data.checks import normalise
 from railfault.text.reader.causes import OPEN, cause_classes, name_lone_causes, remarks_on
@@ -39,6 +39,7 @@ ROLES = {
         "fault date, failure date, 故障日期 > 发生日期 > 故障时间 > 发生时间 > date, 日期 > datetime, timestamp > 时间"
     ),
 }
+PLACE = N_("{sheet}, row {row}")
 
 
 @dataclass
@@ -176,6 +177,5 @@ def _wordings(table: Table) -> pd.Series:
 def _frame(table: Table, words: str) -> pd.DataFrame:
     where = table.where.astype("str")
     sheets = (where.file + " " + where.sheet).str.strip()
-    wording = tr("{sheet}, row {row}")
-    place = [wording.format(sheet=sheet, row=row) for sheet, row in zip(sheets, where.row)]
+    place = [PLACE.format(sheet=sheet, row=row) for sheet, row in zip(sheets, where.row)]
     return pd.DataFrame({"text": table.cells[words], "place": place, "file": where.file, "row": table.origin.row})

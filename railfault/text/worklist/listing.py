@@ -11,6 +11,7 @@ from railfault.settings import Settings
 from railfault.tables import Ledger
 from railfault.text.data.checks import as_texts, normalise
 from railfault.text.reader import Records
+from railfault.text.reader.records import PLACE
 from railfault.text.recommended.model import EvidenceModel
 from railfault.text.worklist.diagnosis import diagnose, likeliest, suspect_labels
 from railfault.text.worklist.previous import check_previous
@@ -78,6 +79,7 @@ def worklist(records: Records, config: Settings, comparison: Comparison, ledger:
         decision_caption=tr("What to check first, and what next"),
         remarks=records.remarks + _remarks(model, found, len(known)),
         record=record,
+        phrases={"similar record's place": PLACE},
         shown=[*records.cells.filter(["row"]), "cause 1", "similar record", "similar record's cause", "similarity"],
         exhibits=exhibits | rules,
         attachments=attachments,

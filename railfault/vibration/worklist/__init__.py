@@ -12,7 +12,7 @@ from railfault.language import tr
 from railfault.tables import Ledger
 from railfault.vibration.recommended.monitor import FAR
 from railfault.vibration.recommended.points import MIN_NORMAL
-from railfault.vibration.worklist.alarms import NEW_RATE, NEW_SPEED, NO_SPEED, SPIKE, alarm_list
+from railfault.vibration.worklist.alarms import NEW_RATE, NEW_SPEED, NO_SPEED, RANGE, SPIKE, alarm_list
 from railfault.vibration.worklist.verdicts import ABNORMAL, CANNOT_JUDGE, verdicts
 from railfault.worklist import Exhibit, Worklist
 
@@ -51,6 +51,7 @@ def worklist(data: Bunch, config: Any, comparison: Comparison, ledger: Ledger) -
         remarks=remarks,
         record=_track_record(comparison, name),
         shown=[column for column in shown if column in alarms],
+        phrases={"band_orders": RANGE},
         worded=("flag", "verdict"),
         exhibits=exhibits,
         figures={"false_alarms": rates.get("false alarms"), "caught": rates.get("caught")},

@@ -25,6 +25,7 @@ NEW_SPEED = N_("speed not learnt")
 NO_SPEED = N_("speed not known")
 NEW_RATE = N_("sample rate not learnt")
 SPIKE = N_("spike")
+RANGE = N_("{low} to {high}")
 ABOUT = N_("recording"), N_("cycle"), N_("time_s"), N_("rpm"), N_("state")
 BAND = N_("band_low_hz"), N_("band_high_hz"), N_("band_orders"), N_("band_change_db")
 FINDINGS = N_("score"), N_("threshold"), N_("alarm"), *BAND, N_("flag")
@@ -138,7 +139,7 @@ def _bands(model: Any, cycles: np.ndarray, about: pd.DataFrame, normal: np.ndarr
         change[point == k] = np.take_along_axis(changes, band[point == k, None], axis=1)[:, 0]
     hertz = (about.rpm / 120).fillna(about.source_rate / points).to_numpy()
     is_window = (about.rpm.isna() & about.source_rate.notna()).to_numpy()
-    orders = np.array([tr("{low:.4g} to {high:.4g}").format(low=a, high=b) for a, b in pairwise(edges / 2)], object)
+    orders = np.array([RANGE.format(low=f"{a:.4g}", high=f"{b:.4g}") for a, b in pairwise(edges / 2)], object)
     values = (edges[band] * hertz).round(), (edges[band + 1] * hertz).round(), np.where(is_window, "", orders[band])
     return dict(zip(BAND, [*values, change.round(1)]))
 
