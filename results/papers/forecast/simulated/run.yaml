@@ -1,6 +1,8 @@
 config:
   study: forecast
   seed: 0
+  language: auto
+  notebook: null
   data:
     name: simulated
     path: null
@@ -16,6 +18,10 @@ config:
       current: null
       gap: null
       noise: null
+      unit: null
+    period: month
+    stock: null
+    previous: null
     series: null
     fleet: null
     unrecorded: null
@@ -41,11 +47,11 @@ config:
     optimiser: adam
     learning_rate: 0.001
     batch_size: 32
-    epochs: 200
+    epochs: null
+    max_epochs: 100
     use_fields: false
     recommended:
       level_gains:
-      - 0.02
       - 0.05
       - 0.1
       - 0.2
@@ -55,18 +61,22 @@ config:
       trend_gains:
       - 0
       - 0.05
-      sharpness: 0.2
-      pooling: 1.5
+      sharpness: 0.1
+      pooling: 1.0
       seasonal: true
   evaluation:
+    part: test
+    seeds: null
+    vectors: null
     origins: 20
     horizon: 6
-    refit_every: 1
+    refit_every: 10
     max_series: 20
     lead: null
     trials: 3
     months_ahead: 12
     service_level: 0.95
+    lead_time: 0
 data:
   name: simulated
   kind: simulated

@@ -1,6 +1,8 @@
 config:
   study: vibration
   seed: 0
+  language: auto
+  notebook: null
   data:
     name: simulated
     path: null
@@ -27,6 +29,7 @@ config:
       rpm: 900
       noise: 3.0
       severity: 1.0
+      load: 1.0
   model:
     predict_with: recommended
     extra: {}
@@ -37,23 +40,29 @@ config:
     levels: 3
     denoise: true
     dual: true
+    energy: share
     recommended:
       false_alarm: 0.01
       views:
       - spectrum
+      - impulses
       - timing
       - waveform
       speed_tolerance: 0.01
   evaluation:
+    part: test
+    seeds: null
+    vectors: null
     normal: null
     abnormal: null
     draws: 3
+    per_speed: true
     folds: 5
     full_grid: true
 data:
   name: simulated
   kind: simulated
-  hash: ef36a1ab197197caeae414c08992cca9c64d23b888643b2caf3df179d4b384d2
+  hash: ffe734c69ac2eff42647cbaecec2cfcfc0e1e0f32d4176d4630b766610a67e3a
 versions:
   c50py: 0.5.2
   chardet: 7.8.0

@@ -1,12 +1,15 @@
 config:
   study: multifault
   seed: 0
+  language: auto
+  notebook: null
   data:
     name: gear_bearing
     path: null
     dayfirst: null
     decimal: null
     new: null
+    previous: null
     symptoms: null
     faults: null
     parameters: null
@@ -23,25 +26,28 @@ config:
   model:
     predict_with: recommended
     extra: {}
-    hidden: 8
+    hidden: 16
     epochs: 60
     batch_size: 32
-    learning_rate: 0.01
+    learning_rate: 0.001
     max_steps: 20
     C: 10.0
     gamma: null
     rule: half_sum
     cv: 3
     recommended:
-      trees: 100
-      epochs: 100
+      trees: 300
+      epochs: 30
       cv: 4
-      false_alarms: 0.05
+      false_alarms: 0.02
   evaluation:
+    part: test
+    seeds: null
+    vectors: null
     folds: 4
     split: groups
     max_cases: 3000
-    baseline_cases: 500
+    baseline_cases: 300
 data:
   name: gear_bearing
   kind: public

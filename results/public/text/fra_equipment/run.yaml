@@ -1,6 +1,8 @@
 config:
   study: text
   seed: 0
+  language: auto
+  notebook: null
   data:
     name: fra_equipment
     path: null
@@ -13,6 +15,8 @@ config:
       diagnosis: null
       date: null
     new: null
+    ask: null
+    previous: null
     glossary: null
     causes: null
     simulate:
@@ -33,12 +37,17 @@ config:
     fitness: error
     log_scale: false
     max_rows: 1000
+    try_encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
     recommended:
       C: null
       smoothing: 0.3
       pair_weight: 0.8
       folds: 5
+      encoder: null
   evaluation:
+    part: test
+    seeds: null
+    vectors: null
     test_share: 0.3
     trials: 10
     repeats: 3

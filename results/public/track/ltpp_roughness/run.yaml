@@ -1,6 +1,8 @@
 config:
   study: track
   seed: 0
+  language: auto
+  notebook: null
   data:
     name: ltpp_roughness
     path: null
@@ -11,6 +13,7 @@ config:
     attributes: null
     maintenance: null
     covariates: null
+    previous: null
     columns:
       segment: null
       route: null
@@ -47,8 +50,9 @@ config:
     - gamma
     - svm
     inputs: soft
-    C: 1.0
-    gamma: scale
+    C: tuned
+    gamma: tuned
+    class_weight: tuned
     folds: 5
     unequal_gaps: false
     scale_by_share: false
@@ -57,12 +61,16 @@ config:
       trees: 100
       max_rows: 20000
   evaluation:
+    part: test
+    seeds: null
+    vectors: null
     split: sites
     test_share: 0.25
     test_from: null
     folds: 5
     trials: 5
     max_rows: 50000
+    budget_km: null
     level: 0.8
 data:
   name: ltpp_roughness

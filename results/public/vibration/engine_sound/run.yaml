@@ -1,6 +1,8 @@
 config:
   study: vibration
   seed: 0
+  language: auto
+  notebook: null
   data:
     name: engine_sound
     path: null
@@ -27,6 +29,7 @@ config:
       rpm: 900
       noise: 3.0
       severity: 1.0
+      load: 1.0
   model:
     predict_with: recommended
     extra: {}
@@ -37,17 +40,23 @@ config:
     levels: 3
     denoise: true
     dual: true
+    energy: share
     recommended:
       false_alarm: 0.01
       views:
       - spectrum
+      - impulses
       - timing
       - waveform
       speed_tolerance: 0.01
   evaluation:
+    part: test
+    seeds: null
+    vectors: null
     normal: null
     abnormal: null
     draws: 3
+    per_speed: true
     folds: 5
     full_grid: true
 data:
