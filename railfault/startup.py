@@ -1,5 +1,6 @@
 """How a job's kernel starts: its environment, and the modules that it loads while the command is still busy."""
 
+import atexit
 import gc
 import importlib
 import os
@@ -21,6 +22,12 @@ class Startup(NamedTuple):
     def environment(self) -> dict[str, str]:
         pools = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(self.pools))
         return os.environ | pools | {"NUMBA_NUM_THREADS": str(self.threads), SHARED_FITS: str(self.shared_fits or "")}
+
+
+def collect_seldom() -> None:
+    """By default the garbage collector spends a fifth of every import on objects that all stay."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # and as long again at exit
 
 
 def cores() -> int:
@@ -45,13 +52,11 @@ def preload(shell: Any, imports: tuple[str, ...]) -> None:
     """In the kernel: import in a thread, so that the kernel meanwhile answers its client. Cells wait for the thread."""
 
     def load() -> None:
-        gc.disable()  # it would spend a fifth of the time on objects that all stay
         with suppress(Exception):  # the cell that needs the module will raise this again
             for name in imports:
                 importlib.import_module(name)
-        gc.freeze()
-        gc.enable()
 
+    collect_seldom()
     thread = threading.Thread(target=load, daemon=True)
     shell.events.register("pre_execute", lambda: thread.join())
     thread.start()

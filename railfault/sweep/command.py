@@ -49,8 +49,9 @@ _COMMANDS |= dict.fromkeys(["assign", "grade"], "railfault.course.command")
 
 def _sweep(arguments: list[str]) -> int:
     """On a user's file, the kernel starts first: it then loads its libraries while the settings are checked."""
-    from railfault.startup import expected
+    from railfault.startup import collect_seldom, expected
 
+    collect_seldom()
     with contextlib.ExitStack() as stack:
         if startup := expected(arguments):
             from railfault.sweep.kernel import started_early
