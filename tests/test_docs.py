@@ -74,7 +74,7 @@ def test_the_readme_repeats_the_committed_results():
 
     def rows(name):
         text = subprocess.check_output(["git", "show", f"HEAD:{name}"], cwd=ROOT, encoding="utf-8")
-        lines = text.replace("](results/", "](").splitlines()
-        return [line for line in lines if line.startswith("|") and "report.ipynb" in line and "speed/" not in line]
+        section = text.replace("](results/", "](").partition("## What holds")[2].partition("\n#")[0]
+        return [line for line in section.splitlines() if line.startswith("|")]
 
     assert rows("README.md") == rows("results/README.md") != []

@@ -28,6 +28,10 @@ Settings, in Hydra's grammar:
   seed=0  data.*  model.*  evaluation.*      list a study's with: railfault settings STUDY
   data.columns.ROLE=HEADER                   where a header of yours is not recognised
   data.new=FILE                              cases to diagnose (text, multifault, vibration)
+  data.previous=FOLDER                       check an earlier run's list against the file as it is now
+  data.ask="..."  language=auto|en|zh        diagnose one sentence (text); the report's language
+  evaluation.part=validation                 tune without touching the test part
+  notebook=FILE                              run your edited copy of a chapter
   report=chapter|short|metrics               the whole lesson, the list to act on, or the scores alone
   dry_run=true  force=true  timeout=SECONDS  workers=N  launcher=parallel|serial|slurm
   key=a,b  key=range(0.1,0.5,0.1)  data=glob(*)      sweep a key; ~key puts it back to its default

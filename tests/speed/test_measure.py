@@ -5,7 +5,7 @@ from railfault.report.style import to_png
 
 
 def test_a_race_runs_both_sides_and_compares_their_answers():
-    (row,), skipped = measure.run_races(scale=0.02, only="Recommended forecast")
+    (row,), skipped = measure.run_races(scale=0.1, only="Recommended forecast")
     assert row["same"]
     assert row["gap"] > 0
     assert not skipped
