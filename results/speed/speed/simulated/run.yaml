@@ -1,6 +1,8 @@
 config:
   study: speed
   seed: 0
+  language: auto
+  notebook: null
   data:
     name: simulated
     path: null
@@ -10,6 +12,9 @@ config:
     predict_with: recommended
     extra: {}
   evaluation:
+    part: test
+    seeds: null
+    vectors: null
     scale: 1.0
     largest: 100
     only: null
@@ -21,13 +26,13 @@ versions:
   c50py: 0.5.2
   chardet: 7.8.0
   clarabel: 0.11.1
+  fastjsonschema: 2.22.3
   filelock: 4.7.0
   hydra-core: 1.3.8
   hydra-joblib-launcher: 1.2.0
   hydra-submitit-launcher: 1.2.0
   ipykernel: 7.4.0
   jieba: 0.42.1
-  jsonschema: 4.26.0
   jupyterlab: 4.7.0
   latex2mathml: 3.81.1
   markdown-it-py: 4.4.0
@@ -51,4 +56,5 @@ versions:
   scipy: 1.17.1
   statsmodels: 0.15.0
   tensorflow-cpu: 2.22.1
+  threadpoolctl: 3.8.0
   xlsxwriter: 3.3.8
