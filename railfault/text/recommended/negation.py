@@ -231,9 +231,9 @@ class Negation:
         for end in ends:
             rest = after[end:]
             goes_on = FAULT.match(rest.lstrip()) or LIST_GOES_ON.match(rest)
-            goes_on = goes_on or (end == ends[-1] and WHERE_DENIED.match(rest))  # "no leak in the brake pipe"
+            names_place = end == ends[-1] and WHERE_DENIED.match(rest)  # "no leak in the brake pipe"
             new_subject = before.strip() and re.match(rf"\s*、\s*{LATIN}", rest)  # BTM无故障、DMI黑屏
-            if new_subject or not goes_on:
+            if new_subject or not (goes_on or names_place):
                 return end
         return len(after)
 
