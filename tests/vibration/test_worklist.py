@@ -58,7 +58,7 @@ def test_the_band_of_an_added_tone_is_named(tmp_path, predict_with):
     record(tmp_path / "today.wav", engine(1, 4) + 30 * np.sin(2 * np.pi * 2640 * np.arange(1024) / 7680))
     work, _ = run({"predict_with": predict_with}, path=tmp_path / "normal.wav", new=tmp_path / "today.wav", rpm=900)
     assert work.decision.loc[0, ["verdict", "band_low_hz", "band_high_hz"]].tolist() == ["abnormal", 2400, 2880]
-    assert work.predictions.time_s[2] == pytest.approx(2 * 120 / 900)
+    assert work.predictions.time_s[2] == round(2 * 120 / 900, 6)  # to the microsecond
 
 
 def test_no_band_lies_above_half_the_sample_rate(tmp_path):
