@@ -97,38 +97,57 @@ data:
   kind: public
   hash: ca22ad322b761f66091090fccb417d0ae894f1b00334676c94aa0bc1ca3d12d6
 versions:
+  babel: 2.19.0
   c50py: 0.5.2
   chardet: 7.8.0
   clarabel: 0.11.1
   fastjsonschema: 2.22.3
   filelock: 4.7.0
+  huggingface-hub: 2.9.0
   hydra-core: 1.3.8
   hydra-joblib-launcher: 1.2.0
   hydra-submitit-launcher: 1.2.0
   ipykernel: 7.4.0
+  ipython: 9.19.1
   jieba: 0.42.1
+  joblib: 1.6.0
+  jupyter-client: 8.10.0
+  jupyter-core: 5.9.1
   jupyterlab: 4.7.0
+  keras: 3.16.0
   latex2mathml: 3.81.1
+  lazy-loader: '0.6'
   markdown-it-py: 4.4.0
   matplotlib: 3.11.2
   mdit-py-plugins: 0.8.0
+  nbclient: 0.11.0
+  nbformat: 5.11.1
   nbgrader: 0.9.6
   noto-cjk-sans-otc: 0.0.1
   numba: 0.68.1
   numpy: 2.4.6
+  omegaconf: 2.3.1
   opencc: 1.4.2
   pandas: 3.1.2
   papermill: 2.7.0
+  pillow: 13.0.0
   pooch: 1.9.0
   psutil: 7.2.2
   pyarrow: 27.0.0
+  pygments: 2.21.1
   pyod: 3.6.10
   python-calamine: 0.12.0
   pywavelets: 1.9.0
-  railfault: 0.1.0
+  pyyaml: 6.0.5
+  railfault: 0.2.0
+  requests: 2.34.2
+  safetensors: 0.8.0
   scikit-learn: 1.9.1
   scipy: 1.17.1
+  sktime-cython: 0.2.0
   statsmodels: 0.15.0
+  submitit: 1.5.4
   tensorflow-cpu: 2.22.1
   threadpoolctl: 3.8.0
+  tokenizers: 1.0.1
   xlsxwriter: 3.3.8
