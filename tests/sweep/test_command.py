@@ -26,7 +26,9 @@ def test_a_users_model_is_swept_and_summarised_and_redone_when_it_changes(railfa
     assert errors.mine[1].equals(errors["mean so far"][1])
     assert not errors.mine[3].equals(errors["mean so far"][3])
     assert all((folder / name).exists() for name in ("summary.ipynb", "summary.html", "summary.png", "differences.csv"))
-    assert "CNN+LSTM was left out: The model needs 12 months" in (railfault.runs()[0] / "report.html").read_text(encoding="utf-8")
+    assert "CNN+LSTM was left out: The model needs 12 months" in (railfault.runs()[0] / "report.html").read_text(
+        encoding="utf-8"
+    )
     before = railfault.files(railfault.folder / "results/local/adhoc")
     assert "4 up to date, 0 to run" in railfault(*sweep)
     assert railfault.files(railfault.folder / "results/local/adhoc") == before
