@@ -151,18 +151,4 @@ class TunedPacketSphere(_Detector):
         self.sphere_ = self.tuning_.sphere_
 
 
-def paper_model(
-    sigma: float = PAPER_SIGMA,
-    nu: float = 0.01,
-    K: float | None = None,
-    C: float | None = None,
-    levels: int = 3,
-    denoise: bool = True,
-    dual: bool = True,
-    energy: str = "share",
-    random_state: int | None = 0,
-) -> PacketSphere:
-    return PacketSphere(sigma, nu, K, C, levels, denoise, dual, energy, random_state)
-
-
-paper_model.__doc__ = PacketSphere.__doc__
+paper_model = PacketSphere

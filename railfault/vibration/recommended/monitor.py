@@ -219,10 +219,4 @@ def _require_normal(count: int) -> None:
         raise InputError(message.format(least=MIN_NORMAL, count=count))
 
 
-def recommended_model(
-    false_alarm: float = 0.01, views: Sequence[str] = VIEWS, speed_tolerance: float = 0.01, random_state: int | None = 0
-) -> CycleMonitor:
-    return CycleMonitor(false_alarm, views, speed_tolerance, random_state)
-
-
-recommended_model.__doc__ = CycleMonitor.__doc__
+recommended_model = CycleMonitor
