@@ -13,8 +13,9 @@ from railfault.language import tr
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
-def _natural(path: Path) -> list[tuple[str, int]]:
-    return [(text, int(digits or -1)) for text, digits in re.findall(r"(\D*)(\d*)", path.as_posix())]
+def natural(name: str) -> str:
+    """A sort key that puts run2 before run10. The name itself settles a tie, such as that of 7 and 07."""
+    return re.sub(r"\d+", lambda digits: "\t" + digits[0].zfill(30), name) + "\t\t" + name
 
 
 def find_files(paths: Paths, suffixes: Collection[str] | None = None) -> list[Path]:
@@ -43,7 +44,7 @@ def find_files(paths: Paths, suffixes: Collection[str] | None = None) -> list[Pa
         problem = tr("{path} holds no {suffixes} file. For another kind, give a pattern such as {example}")
         kinds = ", ".join(sorted(filter(None, suffixes or ["data"])))
         raise InputError(problem.format(path=readable(paths), suffixes=kinds, example='"data.path=FOLDER/*.log"'))
-    return sorted(files, key=_natural)
+    return sorted(files, key=lambda file: natural(file.as_posix()))
 
 
 def suffix(file: Path) -> str:

@@ -1,9 +1,21 @@
 """One reader for every study's tables: CSV and Excel, as people save them, with an account of each row."""
 
-from railfault.files import Paths, find_files
-from railfault.tables.headers import Role, header_key
-from railfault.tables.ledger import Ledger
+from railfault.files import Paths, find_files, natural
+from railfault.tables.headers import Role, fold, header_key
+from railfault.tables.ledger import Ledger, listed, place
 from railfault.tables.reader import read_table
 from railfault.tables.table import Table
 
-__all__ = ["Ledger", "Paths", "Role", "Table", "find_files", "header_key", "read_table"]
+__all__ = [
+    "Ledger",
+    "Paths",
+    "Role",
+    "Table",
+    "find_files",
+    "fold",
+    "header_key",
+    "listed",
+    "natural",
+    "place",
+    "read_table",
+]

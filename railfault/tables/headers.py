@@ -11,6 +11,7 @@ from typing import Any
 from railfault import InputError, language
 from railfault.language import tr
 from railfault.settings import suggest
+from railfault.tables.ledger import listed
 
 _UNIT = re.compile(r"(?<=\S)\s*(?:[(\[【][^()\[\]【】]*[)\]】]|/\s*[a-zμ°%]{1,4})\s*$")
 
@@ -130,11 +131,12 @@ class HeaderError(InputError):
 
 
 def _header_error(role: str, problem: str, headers: Sequence[str], remedy: str) -> HeaderError:
-    listed = ", ".join(headers[:40]) + ", …" * (len(headers) > 40)
     if all(header.isdecimal() for header in headers):
-        problem += " " + tr("It has no header row, so its columns go by number: {headers}.").format(headers=listed)
+        problem += " " + tr("It has no header row, so its columns go by number: {headers}.").format(
+            headers=listed(headers)
+        )
     else:
-        problem += " " + tr("Its headers are: {headers}.").format(headers=listed)
+        problem += " " + tr("Its headers are: {headers}.").format(headers=listed(headers))
     error = HeaderError(f"{problem} {remedy}")
     error.role, error.problem = role, problem
     return error

@@ -6,6 +6,21 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from railfault.language import tr
+
+
+def place(file: str, sheet: str = "", row: int = 0, column: str = "") -> str:
+    """A place in the user's files, as messages name it."""
+    text = tr("{file}, sheet {sheet}").format(file=file, sheet=sheet) if sheet else file
+    text = tr("{sheet}, row {row}").format(sheet=text, row=row) if row else text
+    return tr("{sheet}, column {column}").format(sheet=text, column=column) if column else text
+
+
+def listed(names: Iterable[object], most: int = 40) -> str:
+    """Names for a message, cut short after `most`."""
+    texts = list(map(str, names))
+    return ", ".join(texts[:most]) + ", …" * (len(texts) > most)
+
 
 class Ledger:
     """Every file and sheet read, every row left out and why, and what was assumed.

@@ -16,6 +16,7 @@ from railfault.encoding import decode
 from railfault.language import tr
 from railfault.tables.delimited import decimal_mark, delimited_grid
 from railfault.tables.grid import Grid, Range, frame, unmerged
+from railfault.tables.ledger import place
 from railfault.tables.markup import html_tables
 from railfault.tables.workbooks import UNSAVED, workbook_grids
 
@@ -37,7 +38,7 @@ class Sheet:
     units: dict[str, str] = field(default_factory=dict)  # by header, from the header or from a row of units
 
     def __str__(self) -> str:
-        return tr("{file}, sheet {sheet}").format(file=self.file, sheet=self.name) if self.name else self.file
+        return place(self.file, self.name)
 
     @property
     def cells(self) -> pd.DataFrame:

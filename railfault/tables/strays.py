@@ -6,6 +6,7 @@ import pandas as pd
 _FEWEST = 6  # values, below which nothing can be called a stray
 _RANGES = 3  # how many times the others' range a number must lie outside it
 _YEAR = pd.Timedelta(days=365.25)
+_MOST_OF_YEAR = 0.75 * 365.25  # days
 
 
 def stray_numbers(values: pd.Series, by: pd.Series | None = None, spread: float = 0) -> pd.Series:
@@ -24,18 +25,19 @@ def stray_numbers(values: pd.Series, by: pd.Series | None = None, spread: float 
     return (count >= _FEWEST) & ((values < low - _RANGES * width) | (values > high + _RANGES * width))
 
 
-def stray_dates(dates: pd.Series, cells: pd.DataFrame | None = None) -> pd.Series:
+def stray_dates(dates: pd.Series, cells: pd.DataFrame | None = None, fewest: int = _FEWEST) -> pd.Series:
     """True for a date far from all the others, or one that only a wrong year keeps out of the rows' order.
 
-    `cells` are the rows' other columns, by one of which the rows may be sorted first.
+    `cells` are the rows' other columns, by one of which the rows may be sorted first. Under `fewest` dates show none.
     """
     known = dates.dropna()
-    if len(known) < _FEWEST:
+    if len(known) < fewest:
         return pd.Series(False, dates.index)
     out_of_order = _wrong_year(known)
     if cells is not None and out_of_order.any():
         out_of_order &= ~_group_edges(known, cells.loc[known.index])
-    return (_isolated(known) | out_of_order).reindex(dates.index, fill_value=False)
+    few = min(max(len(known) // 200, 1), 5)
+    return (cut_off(known, few, _MOST_OF_YEAR, _MOST_OF_YEAR) | out_of_order).reindex(dates.index, fill_value=False)
 
 
 def _group_edges(dates: pd.Series, cells: pd.DataFrame) -> pd.Series:
@@ -50,15 +52,15 @@ def _group_edges(dates: pd.Series, cells: pd.DataFrame) -> pd.Series:
     return edges
 
 
-def _isolated(dates: pd.Series) -> pd.Series:
-    """The few first or last rows, cut off from the rest by a gap of most of a year that dwarfs all the other gaps."""
+def cut_off(dates: pd.Series, few: int, before: float, after: float) -> pd.Series:
+    """Up to `few` first or last dates, beyond a gap of over `before` or `after` days that dwarfs all the other gaps."""
+    if len(dates) < 4 * few:
+        return pd.Series(False, dates.index)
     ordered = dates.sort_values()
-    gaps = ordered.diff().iloc[1:].to_numpy()
-    few = min(max(len(dates) // 200, 1), 5)
-    usual = gaps[few:-few].max()
-    wide = np.flatnonzero(gaps > max(0.75 * _YEAR, 3 * usual))
-    first = wide[wide < few].max(initial=-1) + 1
-    last = wide[wide >= len(gaps) - few].min(initial=len(gaps))
+    gaps = ordered.diff().iloc[1:].to_numpy() / np.timedelta64(1, "D")
+    wide = np.flatnonzero(gaps > 3 * gaps[few:-few].max())
+    first = wide[(wide < few) & (gaps[wide] > before)].max(initial=-1) + 1
+    last = wide[(wide >= few) & (gaps[wide] > after)].min(initial=len(gaps))
     return ~dates.between(ordered.iloc[first], ordered.iloc[last])
 
 

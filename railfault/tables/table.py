@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NoReturn
@@ -15,9 +15,9 @@ import pyarrow.compute as pc
 from railfault import InputError
 from railfault.language import tr
 from railfault.tables import names, values
-from railfault.tables.grid import stacked
+from railfault.tables.grid import fullmatch, stacked
 from railfault.tables.headers import fold, is_row_number, missing_role
-from railfault.tables.ledger import Ledger
+from railfault.tables.ledger import Ledger, listed
 from railfault.tables.sheets import Sheet
 from railfault.tables.strays import stray_dates, stray_numbers
 
@@ -29,7 +29,8 @@ _PLAIN = r"[-+]?[0-9]{1,99}(?:\.[0-9]*)?(?:[eE][-+]?0?[0-9]{1,2})?"  # \d would 
 class Table:
     """Cells as text under the user's own headers. A column is named by its role or by its header.
 
-    Conversions return a Series on `cells.index`, and name the file, row and column of a bad value.
+    Conversions return a Series on `cells.index`, and name the file, row and column of a bad value. A parameter
+    `rows` is a mask, or a pd.Index of labels in `cells.index`.
     """
 
     cells: pd.DataFrame
@@ -71,6 +72,14 @@ class Table:
         """The table with other text in one column, to be converted with the usual messages."""
         return replace(self, cells=self.cells.assign(**{self.header(column): cells}))
 
+    def with_roles(self, **headers: str | None) -> "Table":
+        """The table with these roles given to other headers, or with None to no column."""
+        return replace(self, roles={role: name for role, name in (self.roles | headers).items() if name is not None})
+
+    def by_sheet(self, each: Sequence[Any], dtype: str | None = None) -> pd.Series:
+        """For each row, the value that `each` has for its sheet."""
+        return pd.Series(each, dtype=dtype).take(self.origin.sheet).set_axis(self.cells.index)
+
     def filled_down(self, *roles: str) -> "Table":
         """The table with these roles' values on every row, where they are written only when they change.
 
@@ -92,7 +101,7 @@ class Table:
 
         That is a copy, or a month beside the whole year. Rows also differ if they do in one of `keys`.
         """
-        headers = [header for header in self.cells if not (is_row_number(header) and self.is_numeric(header))]
+        headers = [header for header in self.cells if not self.is_row_number(header)]
         if len(self.sheets) == 1 or not headers:
             return self
         own = pd.concat([self.cells[headers], *(key[self.cells.index] for key in keys)], axis=1, ignore_index=True)
@@ -144,6 +153,24 @@ class Table:
         filled = [cell for cell in first if not values.is_blank(cell)]
         return sum(map(values.is_number, filled)) > len(filled) / 2
 
+    def is_row_number(self, header: str) -> bool:
+        return is_row_number(header) and self.is_numeric(header)
+
+    def is_flag(self, column: str) -> bool:
+        """Whether a column says yes or no, bar the odd slip, which `flags` then names."""
+        counts = self.text(column).value_counts().drop("", errors="ignore")
+        return 0 < len(counts) <= 8 and counts[list(map(values.is_flag, counts.index))].sum() > 0.9 * counts.sum()
+
+    def matches(self, headers: list[str], pattern: str) -> np.ndarray:
+        """Columns × rows: whether the whole cell matches, in any letter case. One pass serves a table of any width."""
+        return fullmatch(stacked(self.cells[header] for header in headers), pattern).reshape(len(headers), len(self))
+
+    def clock(self, column: str) -> pd.Series | None:
+        """Seconds since midnight, if every cell is a time of day such as 8:05 or 08:05:30.5."""
+        cells = self.text(column)
+        is_clock = cells.str.fullmatch(r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?").all()
+        return self._each(column, cells, values.seconds_of_day) if is_clock else None
+
     def dates(self, column: str) -> pd.Series:
         """Timestamps, NaT where empty. The order of day and month is worked out for each file."""
         cells, dates = self.text(column), np.empty(len(self), "datetime64[us]")
@@ -175,15 +202,12 @@ class Table:
                 found.append(in_sheet or names.date_in(sheet.file, self.dayfirst, month_only))
             except values.AmbiguousDate as problem:
                 raise InputError(tr("{sheet}: its name {problem}").format(sheet=sheet, problem=problem)) from None
-        return self._by_sheet(pd.Series(found, dtype="datetime64[us]"))
+        return self.by_sheet(found, "datetime64[us]")
 
     def years_in_names(self) -> pd.Series:
         """For each row, the one year in the name of its sheet, or else of its file, as text; "" for none."""
         found = [names.year_in(sheet.name) or names.year_in(sheet.file) for sheet in self.sheets]
-        return self._by_sheet(pd.Series(found, dtype="str"))
-
-    def _by_sheet(self, each: pd.Series) -> pd.Series:
-        return each.take(self.origin.sheet).set_axis(self.cells.index)
+        return self.by_sheet(found, "str")
 
     def _distinct_dates(self, column: str, texts: pd.Series) -> pd.Series:
         iso = texts.where(texts.str.fullmatch(r"(?:19|20)\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"))
@@ -199,21 +223,33 @@ class Table:
             dates[texts.index] = (midnight + clock).dt.as_unit("us")
         return dates
 
+    def _mask(self, rows: Any) -> np.ndarray:
+        return self.cells.index.isin(rows) if isinstance(rows, pd.Index) else np.asarray(rows, bool)
+
+    def take(self, rows: Any) -> "Table":
+        """These rows alone. Unlike `drop`, it enters nothing in the ledger."""
+        rows = self._mask(rows)
+        return replace(self, cells=self.cells[rows], origin=self.origin[rows])
+
     def drop(self, rows: Any, reason: str) -> "Table":
-        """The table without the rows where the mask `rows` is true, which go into the ledger."""
-        rows = np.asarray(rows, bool)
+        """The table without these rows, which go into the ledger."""
+        rows = self._mask(rows)
         if not rows.any():
             return self
         for position, numbers in self.origin.row[rows].groupby(self.origin.sheet[rows]):
             self.ledger.leave_out(self.sheets[position].file, self.sheets[position].name, numbers, reason)
         if rows.all():
             problem = tr("{sheet}: no row is left after leaving out those with this reason: {reason}.")
-            raise InputError(problem.format(sheet=self.sheets[0], reason=reason))
-        return replace(self, cells=self.cells[~rows], origin=self.origin[~rows])
+            raise self.error(problem, reason=reason)
+        return self.take(~rows)
+
+    def error(self, message: str, **fields: Any) -> InputError:
+        """The error to raise about the whole table. Beside `fields`, the message may quote {sheet} and {headers}."""
+        return InputError(message.format(sheet=self.sheets[0], headers=listed(self.cells), **fields))
 
     def refuse(self, rows: Any, column: str, problem: str) -> None:
-        """Raise for the first row where the mask `rows` is true, if there is one: "… '-3' {problem}"."""
-        if (rows := np.asarray(rows, bool)).any():
+        """Raise for the first of these rows, if there is one: "… '-3' {problem}"."""
+        if (rows := self._mask(rows)).any():
             self._fail(self.cells.index[rows.argmax()], column, problem)
 
     def strays(self, column: str, parsed: pd.Series, by: pd.Series | None = None, spread: float = 0) -> pd.Series:
@@ -228,9 +264,13 @@ class Table:
         self.name_cells(found, column, problem)
         return found
 
+    def name_strays(self, rows: Any, column: str) -> None:
+        """Warn of numbers that the caller found to be far off the scale, and leaves out."""
+        self.name_cells(rows, column, tr("is far off the scale of the others, and was not used. Check it."))
+
     def name_cells(self, rows: Any, column: str, problem: str) -> None:
-        """Warn of each cell where the mask `rows` is true, by file, row and column: "… '1500' {problem}"."""
-        named = self.cells.index[np.asarray(rows, bool)]
+        """Warn of the cell in each of these rows, by file, row and column: "… '1500' {problem}"."""
+        named = self.cells.index[self._mask(rows)]
         for index in named[:_MOST_NAMED]:
             self.ledger.warn(f"{self._cell(index, column)} {problem}")
         if len(named) > _MOST_NAMED:

@@ -93,6 +93,10 @@ def flag(text: str) -> bool:
     return word in _YES
 
 
+def is_flag(text: str) -> bool:
+    return _plain(text) in _YES | _NO
+
+
 def with_digits(text: str) -> str:
     """Text with its Chinese numerals in digits: 二〇一七年十二月 is 2017年12月."""
 

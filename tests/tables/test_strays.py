@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from railfault.tables import Ledger, Role, read_table
-from railfault.tables.strays import stray_dates, stray_numbers
+from railfault.tables.strays import cut_off, stray_dates, stray_numbers
 
 
 def log(seed, rows=400):
@@ -51,3 +51,16 @@ def test_yearly_visits_to_one_site_after_another_are_no_strays():
     sites = [rng.uniform(0, 3000) + np.cumsum(rng.uniform(200, 600, rng.integers(1, 12))) for _ in range(300)]
     days = np.concatenate(sites)
     assert not stray_dates(pd.Series(pd.Timestamp("1990-01-01") + pd.to_timedelta(days[days < 5000], "D"))).any()
+
+
+def test_the_gap_that_cuts_dates_off_can_differ_at_the_two_ends():
+    days = [-100, *range(12), 110, 111]
+    dates = pd.Series(pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D"))
+    assert np.flatnonzero(cut_off(dates, 3, before=270, after=45)).tolist() == [13, 14]
+    assert np.flatnonzero(cut_off(dates, 3, before=45, after=270)).tolist() == [0]
+
+
+def test_four_inspection_runs_can_show_a_stray_one():
+    runs = pd.Series(pd.to_datetime(["2020-01-10", "2020-03-10", "2020-05-10", "2029-07-01"]))
+    assert not stray_dates(runs).any()
+    assert stray_dates(runs, fewest=4).tolist() == [False, False, False, True]
