@@ -22,7 +22,16 @@ from railfault.tables.sheets import Sheet
 from railfault.tables.strays import stray_dates, stray_numbers
 
 _MOST_NAMED = 20  # cells of one column
-_PLAIN = r"[-+]?[0-9]{1,99}(?:\.[0-9]*)?(?:[eE][-+]?0?[0-9]{1,2})?"  # \d would match full-width digits too
+_PLAIN = r"[-+]?[0-9]{1,99}(?:\.[0-9]*)?(?:e[-+]?0?[0-9]{1,2})?"  # \d would match full-width digits too
+_YEAR_FIRST = r"(?:19|20)\d\d(?:-\d\d?-|/\d\d?/)\d\d?(?:[ T]\d\d?:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
+
+
+def _days_and_times(texts: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Dates cut before their time of day. Each part has few distinct texts, where the whole has many."""
+    stamps = pc.replace_substring_regex(pa.array(texts), r"^(\d\d[A-Za-z]{3}\d{4}):", r"\1 ")  # SAS: 24MAY2017:13:05
+    days = pc.replace_substring_regex(stamps, values.TIME, "").to_pylist()
+    times = [stamp[len(day) :] for stamp, day in zip(stamps.to_pylist(), days)]
+    return pd.Series(days, texts.index), pd.Series(times, texts.index)
 
 
 @dataclass(frozen=True)
@@ -125,7 +134,7 @@ class Table:
         for text in self.text(column).value_counts().sort_index().sort_values(ascending=False, kind="stable").index:
             name = " ".join(unicodedata.normalize("NFKC", text).split())
             labels[text] = spelling.setdefault(name.casefold(), name)
-        return self.text(column).map(labels).astype("str")
+        return self._each(column, self.text(column), labels.get).astype("str")
 
     def numbers(self, column: str) -> pd.Series:
         """Floats, NaN where empty."""
@@ -150,8 +159,8 @@ class Table:
         """Whether most filled cells hold numbers. `numbers` then names any that does not."""
         cells = pa.array(self.text(column))
         first = cells.filter(pc.not_equal(cells, ""))[:500].to_pylist()
-        filled = [cell for cell in first if not values.is_blank(cell)]
-        return sum(map(values.is_number, filled)) > len(filled) / 2
+        words = [cell for cell in first if not values.is_number(cell)]
+        return len(first) - len(words) > sum(not values.is_blank(word) for word in words)
 
     def is_row_number(self, header: str) -> bool:
         return is_row_number(header) and self.is_numeric(header)
@@ -210,15 +219,14 @@ class Table:
         return self.by_sheet(found, "str")
 
     def _distinct_dates(self, column: str, texts: pd.Series) -> pd.Series:
-        iso = texts.where(texts.str.fullmatch(r"(?:19|20)\d\d-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"))
-        dates = pd.to_datetime(iso, format="ISO8601", errors="coerce").astype("datetime64[us]")
+        dates = pd.to_datetime(texts.where(texts.str.fullmatch(_YEAR_FIRST)), format="ISO8601", errors="coerce")
+        dates = dates.astype("datetime64[us]")
         if len(texts := texts[dates.isna()]):
-            texts = texts.str.replace(r"^(\d\d[A-Za-z]{3}\d{4}):", r"\1 ", regex=True)  # SAS: 24MAY2017:13:05
-            days = self._octobers(column, texts.str.replace(values.TIME, "", regex=True))
+            days, times = _days_and_times(texts)
+            days = self._octobers(column, days)
             shown = {values.day_first(text) for text in days.unique()} - {None}
             dayfirst = shown.pop() if self.dayfirst is None and len(shown) == 1 else self.dayfirst
             midnight = self._each(column, days, partial(values.day, dayfirst=dayfirst)).astype("datetime64[us]")
-            times = texts.str.replace(f"(?i)^.*?({values.TIME[4:]})|^.*$", r"\1", regex=True)
             clock = pd.to_timedelta(self._each(column, times, values.seconds_of_day).astype(float), unit="s")
             dates[texts.index] = (midnight + clock).dt.as_unit("us")
         return dates
@@ -301,11 +309,13 @@ class Table:
         """Columns × rows of the numbers that Arrow can convert at once, and which cells are so, or empty."""
         cells = stacked(self.cells[header] for header in headers)
         shape = len(headers), len(self)
-        plain = pc.match_substring_regex(cells, f"^{_PLAIN}$").to_numpy(zero_copy_only=False).reshape(shape)
-        plain = plain & (self._decimal_marks() != ",")
-        floats = pc.cast(pc.if_else(plain.ravel(), cells, None), pa.float64()).to_numpy(zero_copy_only=False)
-        empty = pc.equal(cells, "").to_numpy(zero_copy_only=False).reshape(shape)
-        return floats.reshape(shape).copy(), plain | empty
+        if (commas := self._decimal_marks() == ",").any():  # there a point may mark thousands, and is not plain
+            with_points = pc.replace_substring(pc.replace_substring(cells, ".", " "), ",", ".")
+            cells = pc.if_else(np.tile(commas, len(headers)), with_points, cells)
+        plain = fullmatch(cells, _PLAIN)
+        floats = pc.cast(pc.if_else(plain, cells, None), pa.float64()).to_numpy(zero_copy_only=False)
+        empty = pc.equal(cells, "").to_numpy(zero_copy_only=False)
+        return floats.reshape(shape).copy(), (plain | empty).reshape(shape)
 
     def _decimal_marks(self) -> np.ndarray:
         return np.array([sheet.decimal or "" for sheet in self.sheets])[self.origin.sheet]

@@ -72,7 +72,7 @@ def number(text: str, decimal: str | None) -> float:
 
 
 def is_number(text: str) -> bool:
-    if text.isdecimal():
+    if text.removeprefix("-").replace(".", "", 1).isdecimal():
         return True
     try:
         return not math.isnan(number(text, "."))

@@ -20,6 +20,8 @@ from railfault.tables.grid import Grid, Range, refuse_large
 
 UNSAVED = "\ufdd0"  # stands in a cell for a formula without a value; no text holds this code point
 _FILLED = re.compile(rb'(<(?:\w+:)?c (?:[^>]*? )?r=")([A-Z]+)(\d+)(?="[^>/]*>)')
+_FILLED_ROW = re.compile(rb' r="[A-Z]+(\d+)"[^>/]*>')
+_FILLED_COLUMN = re.compile(rb' r="([A-Z]+)\d+"[^>/]*>')
 _FAR = re.compile(rb' r="(?:[A-Z]{2}|[A-Z]\d{6})')
 _FORMULA = re.compile(rb'<c (r="\w+")([^>/]*)><f(?: [^>]*/>|[ >][^<]*</f>)(?:<v ?/>|<v>([^<]*)</v>)?</c>')
 _ODS_FORMULA = re.compile(rb'(<table:table-cell(?![^>]*value-type=) [^>]*?)table:formula="[^"]*"')
@@ -115,12 +117,11 @@ def _marked_formulas(xml: bytes, never_calculated: bool) -> bytes:
 
 def _packed(xml: bytes, file: str) -> tuple[bytes, _Axes] | None:
     """A sheet with its empty rows and columns closed up, since calamine would fill the span to a stray cell."""
-    if not _FAR.search(xml) or not (cells := _FILLED.findall(xml)):
+    if not _FAR.search(xml) or not (rows := sorted(set(_FILLED_ROW.findall(xml)), key=int)):
         return None
     from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
 
-    rows = sorted({row for *_, row in cells}, key=int)
-    letters = sorted({letter for _, letter, _ in cells}, key=lambda letter: (len(letter), letter))
+    letters = sorted(set(_FILLED_COLUMN.findall(xml)), key=lambda letter: (len(letter), letter))
     refuse_large(len(rows) * len(letters), file)
     axes = np.array(list(map(int, rows))), np.array([xl_cell_to_rowcol(f"{x.decode()}1")[1] + 1 for x in letters])
     if axes[0][-1] * axes[1][-1] < 2 * len(rows) * len(letters):

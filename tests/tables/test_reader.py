@@ -277,3 +277,16 @@ def test_copies_count_once_but_sheets_that_share_a_row_both_stay(tmp_path, save)
 def test_only_a_value_written_when_it_changes_is_carried_down(save, units, expected):
     text = "date,unit\n" + "".join(f"2017-05-24,{unit.strip('-')}\n" for unit in units)
     assert "".join(read_table(save(text), ROLES).filled_down("unit").text("unit").replace("", "-")) == expected
+
+
+@pytest.mark.parametrize("form", ["%Y/{0.month}/{0.day} {0.hour}:%M:%S", "%d.%m.%Y %H:%M:%S", "%m/%d/%Y %I:%M:%S %p"])
+def test_many_times_come_back_as_they_were_written(save, form):
+    times = pd.date_range("2017-01-01", periods=300, freq="100003s")
+    lines = [time.strftime(form.format(time)) for time in times]
+    assert read_table(save("\n".join(["date", *lines])), ROLES).dates("date").tolist() == times.tolist()
+
+
+def test_each_file_keeps_its_own_decimal_mark(save, tmp_path):
+    save("date;value\n2017-05-24;1,5\n2017-05-25;1.234\n2017-05-26;1,234\n2017-05-27;2,5E-2\n", name="a.csv")
+    save("date;value\n2017-06-24;1.5\n2017-06-25;1.234\n2017-06-26;1,234\n", name="b.csv")
+    assert read_table(tmp_path, ROLES).numbers("value").tolist() == [1.5, 1234, 1.234, 0.025, 1.5, 1.234, 1234]
