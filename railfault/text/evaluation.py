@@ -12,9 +12,8 @@ from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import make_pipeline
 
 from railfault import InputError, settings
-from railfault.comparison import Comparison, Entrant, Split, Task, Unsuited
+from railfault.comparison import Comparison, Entrant, Split, Task
 from railfault.language import tr
-from railfault.public import Unavailable
 from railfault.settings import Settings
 from railfault.text import peers
 from railfault.text.data.checks import encode_labels, how_to_merge
@@ -92,10 +91,7 @@ class DiagnosisTask(Task):
 
     def fit(self, model: Any, split: Split) -> Any:
         train = self.data.iloc[split.train]
-        try:
-            return quietly_fit(model, train.text, train.label)
-        except Unavailable as reason:
-            raise Unsuited(str(reason)) from reason
+        return quietly_fit(model, train.text, train.label)
 
     def predict(self, model: Any, split: Split) -> np.ndarray:
         return np.asarray(model.predict(self.data.text.iloc[split.test]), object)
@@ -199,19 +195,15 @@ def run_trials(records: pd.DataFrame, paper: RoughPsoSvm, evaluation: Settings, 
 
 
 def trial_scores(trials: Comparison) -> pd.DataFrame:
-    """A row for each trial and model."""
+    """A row for each trial and model, with the CPU `seconds` of its fit."""
     rows = []
     for number, split in enumerate(trials.task.splits):
         for name, fitted in trials.fitted.items():
             model = fitted[number]
             found = scores(trials.task.true_values(split), trials.task.predict(model, split))
-            rows.append({"trial": number + 1, "model": name} | found | {"terms": model[-1].n_features_in_})
+            cost = {"terms": model[-1].n_features_in_, "seconds": model.seconds_}
+            rows.append({"trial": number + 1, "model": name} | found | cost)
     return pd.DataFrame(rows)
-
-
-def trial_times(trials: Comparison) -> pd.DataFrame:
-    seconds = {name: np.mean([model.seconds_ for model in fitted]) for name, fitted in trials.fitted.items()}
-    return pd.Series(seconds).rename_axis("model").to_frame("seconds")
 
 
 def summarise(trials: pd.DataFrame, score: str = "paper's F") -> pd.DataFrame:

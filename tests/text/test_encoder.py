@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from railfault import InputError, settings, text
-from railfault.comparison import Comparison
-from railfault.public import Unavailable
+from railfault.comparison import Comparison, Unsuited
 from railfault.text import evaluation
 from railfault.text.recommended.encoder import load_encoder
 
@@ -98,7 +97,7 @@ def no_network(monkeypatch):
 
 
 def test_a_failed_download_gets_a_plain_message(no_network):
-    with pytest.raises(Unavailable, match="some/model is no folder here, and could not be downloaded"):
+    with pytest.raises(Unsuited, match="some/model is no folder here, and could not be downloaded"):
         evaluation.models(text.load(), settings.resolve("text", model={"recommended": {"encoder": "some/model"}}).model)
 
 

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 def own(data: Settings, ledger: Ledger) -> "Records":
     from railfault.text.reader import read_glossary, read_records
 
-    options = {key: data[key] for key in ("new", "causes", "dayfirst", "decimal")}
-    records = read_records(data.path, data.columns, ledger=ledger, **options)
+    formats = {"dayfirst": data.dayfirst, "decimal": data.decimal}
+    records = read_records(data.path, data.columns, data.new, data.causes, ledger, **formats)
     records.glossary = read_glossary(data.glossary) if data.glossary else None
     return records
 

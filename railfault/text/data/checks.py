@@ -8,7 +8,7 @@ import pandas as pd
 
 from railfault import InputError, limits
 from railfault.language import tr
-from railfault.tables.headers import fold
+from railfault.tables import fold
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003ffff"
 LATIN = rf"[^\W_{HAN}]"  # a letter or digit of any script that is written with spaces

@@ -1,6 +1,7 @@
 """Segmentation with jieba, around a glossary whose terms each count as one token."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -8,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.feature_extraction.text import CountVectorizer
 
 from railfault import InputError
 from railfault.language import tr
@@ -29,19 +29,17 @@ class Segmenter:
 
         self.jieba = jieba.Tokenizer()
         with self.jieba.get_dict_file() as file:
-            entries = pd.read_csv(file, sep=" ", names=["word", "uses", "tag"], engine="pyarrow", keep_default_na=False)
-        self.words = entries.word.array
-        self.uses = entries.uses.to_numpy()
-        self.unloaded = entries.groupby(entries.word.str[:1], sort=False).indices
-        self.jieba.total = int(self.uses.sum())
+            self.entries = sorted(file.read().decode().splitlines())  # each is a word, its uses and a tag
+        self.jieba.total = int(np.loadtxt(self.entries, int, comments=None, usecols=1).sum())
         self.jieba.initialized = True
 
     def cut(self, text: str) -> list[str]:
-        for character in self.unloaded.keys() & set(text):
-            rows = self.unloaded.pop(character)
-            for word, uses in zip(self.words.take(rows).tolist(), self.uses[rows].tolist()):
-                self.jieba.FREQ[word] = uses
-                for stop in range(1, len(word)):
+        for character in set(text).difference(self.jieba.FREQ):
+            self.jieba.FREQ[character] = 0
+            first, last = (bisect(self.entries, character + end) for end in ("", "\uffff"))
+            for word, uses, _ in map(str.split, self.entries[first:last]):
+                self.jieba.FREQ[word] = int(uses)
+                for stop in range(2, len(word)):
                     self.jieba.FREQ.setdefault(word[:stop], 0)
         return self.jieba.lcut(text)
 
@@ -127,15 +125,14 @@ def learn_glossary(texts: Any, labels: Any, size: int = 29) -> Glossary:
     _, y = encode_labels(labels, len(texts))
     if size < 1:
         raise InputError(f"A glossary needs at least one term, not {size}.")
-    if not any(map(_candidates, texts)):
+    mentions = pd.Series([set(_candidates(text)) for text in texts], index=y).explode().dropna()
+    if mentions.empty:
         raise InputError(tr("The records hold no words to learn from."))
-    counter = CountVectorizer(analyzer=_candidates, binary=True)
-    present = counter.fit_transform(texts)
-    names = counter.get_feature_names_out()
-    total = np.asarray(present.sum(axis=0)).ravel()
+    codes, names = pd.factorize(mentions.to_numpy(), sort=True)
+    total = np.bincount(codes)
     rankings = []
     for k in np.argsort(-np.bincount(y), kind="stable")[:size]:
-        excess = present.T @ (y == k) - total * np.mean(y == k)
+        excess = np.bincount(codes, mentions.index == k) - total * np.mean(y == k)
         signed_chi = excess / np.sqrt(total * (1 - total / (len(y) + 1)))
         rankings.append(np.lexsort((-signed_chi, total < 2))[: 5 * size])  # a term seen once comes last
     chosen: dict[str, str] = {}

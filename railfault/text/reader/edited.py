@@ -1,17 +1,14 @@
 """The two small files that a run writes and the user edits: glossary.csv and causes.csv."""
 
 import re
-from typing import TYPE_CHECKING
 
 from railfault import InputError
 from railfault.language import tr
 from railfault.report.text import unguard
 from railfault.tables import Paths, find_files, header_key
 from railfault.tables.sheets import read_sheets
+from railfault.text.paper.glossary import Glossary
 from railfault.text.reader.causes import spelling
-
-if TYPE_CHECKING:
-    from railfault.text.paper.glossary import Glossary
 
 
 def _rows(path: Paths, headers: set[str]) -> list[list[str]]:
@@ -23,10 +20,8 @@ def _rows(path: Paths, headers: set[str]) -> list[list[str]]:
     return [row for row in rows if row[0]]
 
 
-def read_glossary(path: Paths) -> "Glossary":
+def read_glossary(path: Paths) -> Glossary:
     """A term in the first column of each row, and its synonyms in the others or separated by semicolons."""
-    from railfault.text.paper.glossary import Glossary
-
     terms: dict[str, list[str]] = {}
     for row in _rows(path, {"term", "terms", "word", "术语", "词汇", "特征词", "特征词汇", "关键词"}):
         wordings = [each.strip() for cell in row for each in re.split("[;；,，、|]", cell) if each.strip()]

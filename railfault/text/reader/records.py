@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -10,11 +11,9 @@ from railfault import InputError
 from railfault.language import N_, tr
 from railfault.tables import Ledger, Paths, Role, Table, read_table
 from railfault.text.data.checks import normalise
+from railfault.text.paper.glossary import Glossary
 from railfault.text.reader.causes import OPEN, cause_classes, name_lone_causes, remarks_on
 from railfault.text.reader.edited import read_cause_map
-
-if TYPE_CHECKING:
-    from railfault.text.paper.glossary import Glossary
 
 ROLES = {
     "symptom": Role(
@@ -53,19 +52,23 @@ class Records:
     frame: pd.DataFrame
     cells: pd.DataFrame
     causes: pd.DataFrame = field(default_factory=pd.DataFrame)
-    glossary: "Glossary | dict[str, list[str]] | None" = None
+    glossary: Glossary | dict[str, list[str]] | None = None
     remarks: list[str] = field(default_factory=list)
     label_header: str = "label"
     about: str = "records from your file"
 
+    @cached_property
+    def by_text(self) -> pd.DataFrame:
+        """The records with a cause, ordered by their texts, so that no row order or date can change a model."""
+        past = self.frame.dropna(subset="label")
+        keys = pd.util.hash_pandas_object(past.text.map(normalise), index=False)
+        order = ["key", "label", *past.filter(["date"])]
+        return past.assign(key=keys).sort_values(order, na_position="first").drop(columns="key")
+
     @property
     def past(self) -> pd.DataFrame:
-        """The records with a cause, oldest first, in an order that does not depend on that of the file."""
-        past = self.frame.dropna(subset="label")
-        keys = past.filter(["date", "label"]).assign(
-            key=pd.util.hash_pandas_object(past.text.map(normalise), index=False)
-        )
-        return past.loc[keys.sort_values([*keys.filter(["date"]), "key", "label"], na_position="first").index]
+        """The same records, oldest first."""
+        return self.by_text.sort_values([*self.frame.filter(["date"])], kind="stable", na_position="first")
 
     @property
     def open(self) -> pd.DataFrame:
@@ -110,19 +113,16 @@ def read(
     ledger : Ledger, optional
         Collects the rows left out, and what was assumed.
     """
-    options: dict[str, Any] = {"new": new, "causes": causes, "dayfirst": dayfirst, "decimal": decimal, "ledger": ledger}
-    return read_records(path, columns, **options).frame[["text", "label"]]
+    return read_records(path, columns, new, causes, ledger, dayfirst=dayfirst, decimal=decimal).frame[["text", "label"]]
 
 
 def read_records(
     path: Paths,
     columns: Mapping[str, str | None] | None = None,
-    *,
     new: Paths | None = None,
     causes: Paths | None = None,
-    dayfirst: bool | None = None,
-    decimal: str | None = None,
     ledger: Ledger | None = None,
+    **formats: Any,
 ) -> Records:
     """As `read`, with all that a report needs. A symptom column, if any, is used instead of the text."""
     columns = {role: header for role, header in (columns or {}).items() if header is not None}
@@ -131,8 +131,7 @@ def read_records(
     elif columns.get("text"):
         columns["symptom"] = ""
     ledger = ledger or Ledger(log=True)
-    options: dict[str, Any] = {"ledger": ledger, "dayfirst": dayfirst, "decimal": decimal}
-    table = read_table(path, ROLES, columns, **options).without_copies()
+    table = read_table(path, ROLES, columns, ledger=ledger, **formats).without_copies()
     words = _words_header(table)
     note = tr("The words come from column {words}, and the causes from {causes}.")
     ledger.notes.append(note.format(words=words, causes=table.header("label")))
@@ -155,7 +154,7 @@ def read_records(
     parts = [(frame, _side_by_side(table.cells, table.where))]
     if new:
         roles = {role: ROLES[role] for role in ("symptom", "text")}
-        cases = read_table(new, roles, {role: columns.get(role) for role in roles}, **options)
+        cases = read_table(new, roles, {role: columns.get(role) for role in roles}, ledger=ledger, **formats)
         words = words if words in cases.cells else _words_header(cases)
         parts.append((_frame(cases, words).assign(new=True), _side_by_side(cases.cells, cases.where)))
     frames, cells = (pd.concat(each, ignore_index=True) for each in zip(*parts))

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from railfault import InputError
+from railfault.comparison import Unsuited
 from railfault.language import tr
-from railfault.public import Unavailable
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 FILES = ["config.json", "tokenizer.json", "model.safetensors"]
@@ -42,19 +42,19 @@ def fetch_encoder(name: str = MULTILINGUAL, folder: str | Path | None = None) ->
             "The encoder {name} is no folder here, and could not be downloaded ({cause}). Check its name and the "
             "network, or give model.recommended.encoder a folder that holds it."
         )
-        raise Unavailable(message.format(name=name, cause=type(error).__name__)) from error
+        raise Unsuited(message.format(name=name, cause=type(error).__name__)) from error
     _require_files(found, name)
     return found
 
 
 def _require_extra() -> None:
     if not all(map(find_spec, ["huggingface_hub", "safetensors", "tokenizers"])):
-        raise Unavailable(tr('An encoder needs an extra: pip install "railfault[encoder]"'))
+        raise Unsuited(tr('An encoder needs an extra: pip install "railfault[encoder]"'))
 
 
 def _require_files(folder: Path, name: str) -> None:
     if missing := [file for file in FILES if not (folder / file).is_file()]:
-        raise Unavailable(tr("The encoder {name} lacks {files}.").format(name=name, files=", ".join(missing)))
+        raise Unsuited(tr("The encoder {name} lacks {files}.").format(name=name, files=", ".join(missing)))
 
 
 @lru_cache(maxsize=1)

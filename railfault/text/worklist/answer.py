@@ -13,7 +13,7 @@ from railfault.settings import Settings
 from railfault.tables import Ledger
 from railfault.text.recommended.model import EvidenceModel
 from railfault.text.worklist.diagnosis import RANKS, diagnose
-from railfault.text.worklist.listing import in_fixed_order, percent
+from railfault.text.worklist.listing import percent
 
 
 def ask(config: Settings, cache: Path) -> str:
@@ -32,7 +32,7 @@ def ask(config: Settings, cache: Path) -> str:
 def _learn(config: Settings) -> tuple[Any, pd.DataFrame, list[str], str]:
     ledger = Ledger()
     records = studies.load("text", config.data, config.seed, ledger)
-    past = in_fixed_order(records.past)
+    past = records.by_text
     if config.model.predict_with == "paper":
         from railfault.text.evaluation import models, quietly_fit
 

@@ -9,7 +9,7 @@ from railfault.comparison import Comparison
 from railfault.language import N_, tr
 from railfault.settings import Settings
 from railfault.tables import Ledger
-from railfault.text.data.checks import as_texts, normalise
+from railfault.text.data.checks import as_texts
 from railfault.text.reader import Records
 from railfault.text.reader.records import PLACE
 from railfault.text.recommended.model import EvidenceModel
@@ -19,12 +19,6 @@ from railfault.worklist import Exhibit, Worklist, read_previous
 
 FEW = 30  # test records, below which a track record proves little
 NAMED = 5  # cases in the headline
-
-
-def in_fixed_order(past: pd.DataFrame) -> pd.DataFrame:
-    """The records in an order that depends on their texts alone, so that no date can change a model."""
-    keys = pd.util.hash_pandas_object(past.text.map(normalise), index=False)
-    return past.assign(key=keys).sort_values(["key", "label"], kind="stable").drop(columns="key")
 
 
 def percent(probability: float) -> str:
@@ -40,7 +34,7 @@ def worklist(records: Records, config: Settings, comparison: Comparison, ledger:
     threshold = config.evaluation.threshold
     train, test = (comparison.task.data.iloc[rows] for rows in comparison.task.splits[0])
     tested = comparison.fitted[name][0]
-    past = in_fixed_order(records.past)
+    past = records.by_text
     if len(records.open):
         cases, known = records.open, past
         model = quietly_fit(comparison.estimators[name], past.text, past.label)
@@ -48,12 +42,10 @@ def worklist(records: Records, config: Settings, comparison: Comparison, ledger:
         cases, known = test.sort_index(), train
         model = tested
     found = diagnose(model, cases.text, known, threshold).set_axis(cases.index)
-    is_whole = isinstance(model, EvidenceModel) and known is past
-    whole = (
-        model if is_whole else EvidenceModel(**config.model.recommended.without("encoder"), random_state=config.seed)
-    )
-    if not is_whole:
-        whole.fit(past.text, past.label)
+    whole = model  # the labels are checked by a recommended model that has learnt from every record
+    if not isinstance(model, EvidenceModel) or known is not past:
+        params = config.model.recommended.without("encoder")
+        whole = EvidenceModel(**params, random_state=config.seed).fit(past.text, past.label)
 
     backtest = likeliest(tested, as_texts(test.text), threshold).set_axis(test.index)
     hits = backtest.filter(regex=r"^cause \d").eq(test.label, axis=0)
