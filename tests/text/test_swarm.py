@@ -1,6 +1,5 @@
 import pickle
 
-import numba
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -10,7 +9,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from railfault import InputError
 from railfault.text import RoughSetReducer
-from railfault.text.paper.fitness import cross_validated_error
+from railfault.text.paper.fitness import Fitness
 from railfault.text.paper.swarm import SCHEDULES, PsoSvc, learning_factors
 
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
@@ -39,35 +38,43 @@ def small(**settings):
 def test_error_matches_scikit_learn(seed, binary):
     X, y = table(seed, binary=binary)
     C, gamma = 10 ** np.random.default_rng(seed).uniform([-1, -2], [2, 2], (20, 2)).T
-    assert cross_validated_error(X, y, C, gamma) == pytest.approx(svc_loss(X, y, C, gamma), abs=0.005)
+    assert Fitness(X, y)(C, gamma) == pytest.approx(svc_loss(X, y, C, gamma), abs=0.005)
 
 
 def test_ties_between_equal_classes_fall_as_in_scikit_learn():
     # With equal classes and a huge γ the bias is 0, and kernel values as small as 1e-320 decide.
     X, y = np.tri(20), np.arange(20) // 10
     C, gamma = [5, 5, 5], [120, 730, 1000]
-    assert cross_validated_error(X, y, C, gamma) == pytest.approx(svc_loss(X, y, C, gamma))
+    assert Fitness(X, y)(C, gamma) == pytest.approx(svc_loss(X, y, C, gamma))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_points_that_share_one_score_have_it_in_scikit_learn_too(seed):
+    X, y = table(seed)
+    X = X[:, ::2]  # so that many equal rows differ in class
+    C, gamma = [0.3, 1.5, 2, 9, 100, 40], [300, 110, 200, 200, 745, 1000]
+    assert Fitness(X, y)(C, gamma) == pytest.approx(svc_loss(X, y, C, gamma), abs=0.005)
 
 
 def test_label_mse_matches_scikit_learn():
     X, y = table(binary=False)
     C, gamma = [2, 30], [0.5, 0.05]
     expected = svc_loss(X, y, C, gamma, scoring="neg_mean_squared_error")
-    assert cross_validated_error(X, y, C, gamma, fitness="mse") == pytest.approx(expected)
+    assert Fitness(X, y, fitness="mse")(C, gamma) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("cv", [KFold(3), ShuffleSplit(4, test_size=0.4, random_state=0)])
 def test_any_splitter_and_classes_missing_from_a_fold(cv):
     X, y = table(rows=120, binary=False)
     X, y = X[np.argsort(y)], np.sort(y)
-    assert cross_validated_error(X, y, [5], [0.2], cv) == pytest.approx(svc_loss(X, y, [5], [0.2], cv))
+    assert Fitness(X, y, cv)([5], [0.2]) == pytest.approx(svc_loss(X, y, [5], [0.2], cv))
 
 
 def test_a_grid_keeps_its_shape_and_each_point_stands_alone():
     X, y = table()
-    grid = cross_validated_error(X, y, [0.1, 2, 50], [[0.02], [3]])
+    grid = Fitness(X, y)([0.1, 2, 50], [[0.02], [3]])
     assert grid.shape == (2, 3)
-    assert grid[1, 2] == cross_validated_error(X, y, 50, 3)
+    assert grid[1, 2] == Fitness(X, y)(50, 3)
 
 
 @pytest.mark.parametrize("estimator", [small(particles=4, iterations=3, log_scale=True), RoughSetReducer()])
@@ -86,7 +93,7 @@ def test_learning_factors():
 def test_on_logarithms_the_swarm_comes_close_to_a_grid_search(schedule):
     X, y = table(rows=150)
     model = PsoSvc(iterations=20, schedule=schedule, log_scale=True).fit(X, y)
-    grid = cross_validated_error(X, y, np.logspace(-1, 2, 7), np.logspace(-2, 3, 11)[:, None])
+    grid = Fitness(X, y)(np.logspace(-1, 2, 7), np.logspace(-2, 3, 11)[:, None])
     assert model.best_fitness_ <= grid.min() + 0.01
 
 
@@ -100,11 +107,11 @@ def test_the_swarm_improves_on_its_start_within_the_bounds(schedule):
 def test_the_history_is_that_of_the_positions():
     X, y = table()
     model = small(patience=None, log_scale=True).fit(X, y)
-    losses = cross_validated_error(X, y, model.positions_[..., 0], model.positions_[..., 1])
+    losses = Fitness(X, y)(model.positions_[..., 0], model.positions_[..., 1])
     assert losses.shape == (6, 5)
     assert model.history_ == pytest.approx(np.minimum.accumulate(losses.min(axis=1)))
     assert model.mean_history_ == pytest.approx(losses.mean(axis=1))
-    assert model.best_fitness_ == model.history_[-1] == cross_validated_error(X, y, model.C_, model.gamma_)
+    assert model.best_fitness_ == model.history_[-1] == Fitness(X, y)(model.C_, model.gamma_)
 
 
 def test_patience():
@@ -124,10 +131,10 @@ def test_predicts_text_labels_with_the_best_svm_after_clone_and_pickle():
 
 def test_the_seed_decides_and_the_thread_count_does_not(monkeypatch):
     X, y = table()
-    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "1")
     first = small().fit(X, y)
     assert not np.array_equal(first.positions_, small(random_state=1).fit(X, y).positions_)
-    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "3")
     second = small().fit(X, y)
     assert np.array_equal(first.positions_, second.positions_)
     assert np.array_equal(first.mean_history_, second.mean_history_)
@@ -141,7 +148,7 @@ def test_a_large_table_is_sampled_openly_and_keeps_every_class():
     assert model.n_rows_ == model.svc_.shape_fit_[0] == 100
     assert list(model.svc_.classes_) == list(range(9))
     with pytest.raises(InputError, match="at most 3000 distinct rows"):
-        cross_validated_error(*table(rows=3001, binary=False), 1, 1)
+        Fitness(*table(rows=3001, binary=False))
 
 
 def test_all_zero_rows_give_the_majority():
@@ -151,7 +158,7 @@ def test_all_zero_rows_give_the_majority():
 
 
 def test_a_class_of_one_is_missed_only_in_its_own_fold():
-    assert cross_validated_error([[0], [0], [0], [5]], list("aaab"), 10, 1) == pytest.approx(1 / 2 / 3)
+    assert Fitness([[0], [0], [0], [5]], list("aaab"))(10, 1) == pytest.approx(1 / 2 / 3)
 
 
 @pytest.mark.parametrize(

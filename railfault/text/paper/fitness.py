@@ -8,45 +8,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import pdist, squareform
 from sklearn.model_selection import StratifiedKFold, check_cv
-from sklearn.utils import check_X_y
+from sklearn.utils import check_array
 
 from railfault import InputError
 from railfault.compiled import jit
-from railfault.smo import loop, multiplier, smo
+from railfault.smo import multiplier, smo
 from railfault.text.data.checks import encode_labels
 from railfault.threads import in_threads
 
 MAX_DISTINCT_ROWS = 3000  # each thread holds a whole kernel matrix
-MAX_OVERLAP = 4  # where a kernel row sums to less, K = I gives the better starting point
 LANES = 8  # rows are padded to a multiple of this, the widest vector instruction
-UNDERFLOW = 746  # exp(−x) is 0 from here on
+APART = 104  # exp(−x) is 0 from here on in single precision, in which SVC trains
+UNDERFLOW = 746  # and from here on in double precision, in which it predicts
 TOLERANCE = 1e-3  # SVC's default
-
-
-@loop
-def _start_apart(kernel: np.ndarray, gradient: np.ndarray, beta: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
-    """Move β from 0 to the solution for rows that do not interact (K = I), where SMO would need many steps."""
-    positives = negatives = 0
-    for t in range(len(beta)):
-        positives += high[t] > 0
-        negatives += low[t] < 0
-    if positives == negatives:  # a step per pair of rows from 0, which also rounds this near-tie as SVC does
-        return
-    up = 2 * negatives / (positives + negatives)
-    down = 2 * positives / (positives + negatives)
-    up_sum = down_sum = 0.0
-    for t in range(len(beta)):
-        beta[t] = (up if up < high[t] else high[t]) - (down if -down > low[t] else -low[t])
-        up_sum += beta[t] if beta[t] > 0 else 0.0
-        down_sum -= beta[t] if beta[t] < 0 else 0.0
-    ratio = down_sum / up_sum
-    for s in range(len(beta)):
-        if beta[s] * (up_sum - down_sum) > 0:  # the heavier class is scaled down, so that Σβ = 0
-            beta[s] *= ratio if beta[s] > 0 else 1 / ratio
-        weight = beta[s]
-        if weight != 0:
-            for t in range(len(beta)):
-                gradient[t] += weight * kernel[s, t]
 
 
 @jit(error_model="numpy", fastmath={"contract"})
@@ -57,7 +31,6 @@ def _vote(
     bounds: np.ndarray,
     tested: np.ndarray,
     folds: np.ndarray,
-    apart: bool,
     votes: np.ndarray,
 ) -> None:
     """Train the SVM of each pair of classes in each fold, and add its votes on that fold's test rows.
@@ -96,8 +69,6 @@ def _vote(
                     low[t], high[t] = (0.0, bound) if t < positives else (-bound, 0.0)
                     beta[t] = 0.0
                     gradient[t] = -1.0 if t < positives else 1.0
-                if apart:
-                    _start_apart(pair, gradient, beta, low, high)
                 smo(pair, diagonal, gradient, beta, low, high, group, TOLERANCE)
                 threshold = multiplier(gradient, beta, low, high)
                 for t in range(first, last):
@@ -113,11 +84,17 @@ def _vote(
 
 
 class Fitness:
-    """The cross-validated loss as a function of (C, γ), with all that the points have in common worked out once."""
+    """`1 − cross_val_score(SVC(C=C, gamma=gamma), X, y).mean()` as a function of (C, γ).
 
-    def __init__(self, X: np.ndarray, codes: np.ndarray, cv: Any, fitness: str, random_state: Any) -> None:
+    All that the points have in common is worked out once. `cv` is a number of shuffled stratified folds, or a splitter.
+    With `fitness="mse"` the loss is the mean squared difference of class numbers, counted in sorted order.
+    """
+
+    def __init__(self, X: Any, y: Any, cv: Any = 5, fitness: str = "error", random_state: int | None = 0) -> None:
         if fitness not in ("error", "mse"):
             raise InputError(f"fitness must be 'error' or 'mse', not {fitness!r}.")
+        X = check_array(X, dtype=np.float64)
+        _, codes = encode_labels(y, len(X))
         # m equal rows of one class act as a single row with the bound m·C.
         distinct, row = np.unique(np.column_stack([codes, X]), axis=0, return_inverse=True)
         if len(distinct) > MAX_DISTINCT_ROWS:
@@ -142,23 +119,33 @@ class Fitness:
         self.distances, index = np.unique(np.append(0, pdist(distinct[:, 1:], "sqeuclidean")), return_inverse=True)
         self.index = squareform(index[1:].astype(np.uint32))
         self.tested = tested.astype(np.uint32)
-        self.frequency = np.bincount(self.index.ravel()) / len(labels)  # of each distance, in the average row
+        self.gap = np.diff(self.distances).min(initial=1)
         self.known: dict[tuple[float, float], float] = {}
 
-    def __call__(self, C: np.ndarray, gamma: np.ndarray) -> np.ndarray:
-        points = list(zip(C.tolist(), gamma.tolist()))
+    def __call__(self, C: ArrayLike, gamma: ArrayLike) -> np.ndarray:
+        """The loss at each point; `C` and `gamma` broadcast."""
+        grid = np.broadcast(check_positive("C", C), check_positive("gamma", gamma))
+        points = [self._equivalent(*point) for point in grid]
         new = list(set(points) - self.known.keys())
         self.known.update(zip(new, in_threads(self._loss, new)))
-        return np.array([self.known[point] for point in points])
+        return np.reshape([self.known[point] for point in points], grid.shape)
+
+    def _equivalent(self, C: float, gamma: float) -> tuple[float, float]:
+        """One point for all that must give the same answers, as most of a swarm's first points do.
+
+        Where only equal rows are alike, no row needs a net weight above 2. And γ only decides ties, by how many of the
+        distances still give a kernel value above 0.
+        """
+        if gamma * self.gap < APART:
+            return C, gamma
+        beyond = self.distances[self.distances * gamma >= UNDERFLOW]
+        return min(C, 2), max([APART / self.gap, *UNDERFLOW / beyond[:1]])
 
     def _loss(self, point: tuple[float, float]) -> float:
         C, gamma = point
-        values = np.zeros(len(self.distances))
         votes = self.no_votes.copy()
-        near = self.distances.searchsorted(UNDERFLOW / gamma)
-        np.exp(-gamma * self.distances[:near], out=values[:near])
-        apart = (values[:near] * self.frequency[:near]).sum() < MAX_OVERLAP
-        _vote(values, self.index, self.classes, C * self.copies, self.tested, self.folds, apart, votes)
+        values = np.exp(-gamma * self.distances)
+        _vote(values, self.index, self.classes, C * self.copies, self.tested, self.folds, votes)
         # Rounded, so that equal error rates compare equal whichever rows they come from.
         return round(float(self.loss[votes.argmax(axis=0), np.arange(votes.shape[1])].sum()), 12)
 
@@ -189,23 +176,3 @@ def check_positive(name: str, values: ArrayLike) -> np.ndarray:
     if array.dtype.kind not in "iuf" or not np.all((array > 0) & np.isfinite(array)):
         raise InputError(f"{name} must be positive and finite, not {values!r}.")
     return array.astype(float)
-
-
-def cross_validated_error(
-    X: Any,
-    y: ArrayLike,
-    C: ArrayLike,
-    gamma: ArrayLike,
-    cv: Any = 5,
-    fitness: str = "error",
-    random_state: int | None = 0,
-) -> np.ndarray:
-    """`1 − cross_val_score(SVC(C=C, gamma=gamma), X, y).mean()` at many points; `C` and `gamma` broadcast.
-
-    `cv` is a number of shuffled stratified folds, or a splitter. With `fitness="mse"` the loss is the mean squared
-    difference of class numbers, the classes being numbered in sorted order. It takes up to 3,000 distinct rows.
-    """
-    X, codes = check_X_y(X, encode_labels(y, len(np.asarray(X)))[1], dtype=np.float64)
-    C, gamma = np.broadcast_arrays(check_positive("C", C), check_positive("gamma", gamma))
-    loss = Fitness(X, codes, cv, fitness, random_state)
-    return loss(C.ravel(), gamma.ravel()).reshape(C.shape)

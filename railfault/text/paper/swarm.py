@@ -34,10 +34,16 @@ def learning_factors(schedule: str, t: float, iterations: int) -> tuple[float, f
     raise InputError(f"schedule must be one of {', '.join(SCHEDULES)}, not {schedule!r}.")
 
 
+def two_digits(values: np.ndarray) -> np.ndarray:
+    """Rounded to two significant digits. An SVM hardly feels the third, and a point met before costs nothing."""
+    return np.reshape([float(f"{value:.2g}") for value in values.flat], values.shape)
+
+
 class PsoSvc(ClassifierMixin, BaseEstimator):
     """A one-against-one RBF SVM whose C and γ are chosen by a particle swarm.
 
     The swarm moves by v ← χ·(inertia·v + c1·r1·(p − x) + c2·r2·(g − x)), with the factors of `learning_factors`.
+    A particle's C and γ are its position to two significant digits.
 
     Parameters
     ----------
@@ -159,7 +165,7 @@ class PsoSvc(ClassifierMixin, BaseEstimator):
         means = []
         positions = []
         for t in range(1, self.iterations + 1):
-            points = np.clip(np.exp(x), *bounds) if self.log_scale else x
+            points = np.clip(two_digits(np.exp(x) if self.log_scale else x), *bounds)
             loss = fitness(*points.T)
             better = loss < own_loss
             own_best[better] = x[better]
