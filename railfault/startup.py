@@ -1,13 +1,17 @@
-"""How a job's kernel starts: its environment, and the modules that it loads while the command is still busy."""
+"""How a job's kernel starts: its environment, and the modules that it loads while the command is still busy.
+
+The kernel runs this file as a script, so it imports only the standard library.
+"""
 
 import atexit
 import gc
 import importlib
 import os
+import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 SHARED_FITS = "RAILFAULT_SHARED_FITS"  # names the folder through which a sweep's jobs share their fits
 
@@ -17,6 +21,11 @@ class Startup(NamedTuple):
     threads: int = 1  # for our compiled loops
     pools: int = 1  # threads for BLAS and OpenMP, which spin while they wait
     shared_fits: Path | None = None
+
+    @property
+    def command(self) -> list[str]:
+        """Jupyter's arguments follow it."""
+        return [sys.executable, "-P", __file__, ",".join(self.imports)]
 
     @property
     def environment(self) -> dict[str, str]:
@@ -48,15 +57,25 @@ def expected(arguments: list[str]) -> Startup | None:
     return None
 
 
-def preload(shell: Any, imports: tuple[str, ...]) -> None:
-    """In the kernel: import in a thread, so that the kernel meanwhile answers its client. Cells wait for the thread."""
+def _preload(imports: list[str]) -> None:
+    with suppress(Exception):  # the cell that needs the module will raise this again
+        for name in imports:
+            importlib.import_module(name)
 
-    def load() -> None:
-        with suppress(Exception):  # the cell that needs the module will raise this again
-            for name in imports:
-                importlib.import_module(name)
 
+def _run_kernel(imports: str, *arguments: str) -> None:
+    """The imports are made in a thread, so that the kernel meanwhile answers its client. Cells wait for the thread."""
     collect_seldom()
-    thread = threading.Thread(target=load, daemon=True)
-    shell.events.register("pre_execute", lambda: thread.join())
+    sys.modules["debugpy"] = None  # type: ignore[assignment]  # slow to import, and no job is debugged
+    from ipykernel.kernelapp import IPKernelApp
+
+    app = IPKernelApp.instance()
+    app.initialize([*arguments, "--HistoryManager.enabled=False"])
+    thread = threading.Thread(target=_preload, args=[imports.split(",")], daemon=True)
+    app.shell.events.register("pre_execute", lambda: thread.join())
     thread.start()
+    app.start()
+
+
+if __name__ == "__main__":
+    _run_kernel(*sys.argv[1:])

@@ -45,7 +45,8 @@ def scratch_for(folder: Path, results: Path) -> Iterator[Path]:
 
 def run_job(job: Job, options: Options) -> Outcome:
     """Never raises for a fault of the job's own, so that the other jobs go on."""
-    name, start = job.folder.relative_to(options.results).as_posix(), time.monotonic()
+    name = job.folder.relative_to(options.results).as_posix()
+    start = time.monotonic()
     try:
         with scratch_for(job.folder, options.results) as scratch:
             recover(job.folder)
@@ -57,11 +58,8 @@ def run_job(job: Job, options: Options) -> Outcome:
         outcome = Outcome(str(error))
     except Exception as error:
         outcome = Outcome(f"{type(error).__name__}: {error}")
-    print(
-        f"  {'FAILED  ' if outcome.failure else 'finished'} {name} ({time.monotonic() - start:.0f} s)\n",
-        end="",
-        flush=True,
-    )
+    ending = "FAILED  " if outcome.failure else "finished"
+    print(f"  {ending} {name} ({time.monotonic() - start:.0f} s)\n", end="", flush=True)
     return outcome
 
 
@@ -84,9 +82,12 @@ def _startup(config: dict[str, Any], options: Options) -> Startup:
 
 
 def _execute(job: Job, options: Options, scratch: Path) -> Outcome:
+    from railfault.report import page  # now, while the kernel is still loading
     from railfault.sweep.kernel import Failed, execute
 
-    config, output, copy = job.config, scratch / "output", scratch / "report.ipynb"
+    config = job.config
+    output = scratch / "output"
+    copy = scratch / "report.ipynb"
     failed = options.results / "local" / "failed" / f"{'-'.join(job.folder.parts[-3:])}.ipynb"
     try:
         given = parameters(config) | {"output_dir": str(output)}
@@ -100,14 +101,11 @@ def _execute(job: Job, options: Options, scratch: Path) -> Outcome:
         return Outcome(f"{failure}\nSee {copy.replace(failed)}")
     if not job.stamp.endswith(input_hash(config, provenance.data_hash(config))):
         return Outcome("Its data, notebook or model changed after the command began. Run the command again.")
-    from railfault.report import notebooks, page
+    from railfault.report import notebooks
 
     files = {name: (output / name).read_bytes() for name in manifest(output)}
     metrics = json.loads(files["metrics.json"])
     report = notebooks.present(executed, metrics.get("title"))
-    if "title" in metrics:
-        files["report.html"] = page.single(report, language=metrics["language"], code=False)
-    else:
-        files["report.html"] = page.single(report)
+    files["report.html"] = page.single(report, language=metrics.get("language", "en"), code="title" not in metrics)
     files |= {"report.ipynb": notebooks.to_bytes(report), STAMP: job.stamp.encode()}
     return Outcome(notes=tuple(replace_folder(job.folder, files)))

@@ -44,6 +44,7 @@ class _Kernel:
         self.request: Future[tuple[Path, dict[str, Any], Path]] = Future()
         self.outcome: Future[Any] = Future()
         self._manager = _Manager(folder, kernel_name="python3")
+        self._manager.kernel_spec.argv = [*startup.command, "-f", "{connection_file}"]  # type: ignore[union-attr]
         self._launched = threading.Event()
         threading.Thread(target=self._serve, args=[startup], daemon=True).start()
 
@@ -55,10 +56,8 @@ class _Kernel:
         self._launched.set()
 
     def _run(self, startup: Startup) -> Any:
-        preload = f"__import__('railfault.startup').startup.preload(get_ipython(), {startup.imports!r})"
-        arguments = [f"--IPKernelApp.exec_lines={preload}", "--HistoryManager.enabled=False"]
         ensure_event_loop(prefer_selector_loop=True)  # ZeroMQ warns of Windows's default loop
-        run_sync(self._manager.start_kernel)(extra_arguments=arguments, env=startup.environment)
+        run_sync(self._manager.start_kernel)(env=startup.environment)
         self._launched.set()
         try:
             return _papermill(self._manager, *self.request.result())
