@@ -45,6 +45,8 @@ def sweep(request: Request) -> int:
     absent = _without_data(due.values())
     outcomes = {} if "all" in request.experiments else {folder: Outcome(reason) for folder, reason in absent.items()}
     ready = [job for job in due.values() if job.folder not in absent]
+    first = list(config.slowest)
+    ready.sort(key=lambda job: [*first, job.config["study"]].index(job.config["study"]))
     outcomes |= _run(ready, options, request.command)
 
     failures = {folder: outcome.failure for folder, outcome in outcomes.items() if outcome.failure}
