@@ -20,12 +20,14 @@ from railfault import settings
 RELEASE = "4f2b708"
 _JOB = ["study=track", "profile=quick"]
 _QUESTION = "进站时BTM紧制"
+_COMPILED = tempfile.TemporaryDirectory()  # empty at first, so each side's first call compiles as after installation
 
 
 def _python(*arguments: object, check: bool = True, folder: Path | None = None, code: Path | None = None) -> str:
     """Run Python in `folder`, with the railfault in `code` if that is given."""
     command = [sys.executable, *map(str, arguments)]
     environment = os.environ | ({"PYTHONPATH": str(code)} if code else {})
+    environment["NUMBA_CACHE_DIR"] = _COMPILED.name
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     done = subprocess.run(command, check=check, capture_output=True, cwd=folder, env=environment)
     return done.stdout.decode(errors="replace")
@@ -35,7 +37,7 @@ _railfault = partial(_python, "-m", "railfault")
 
 
 def _release() -> Path:
-    """The first release's code, from git, in the benchmark's own temporary folder: it compiles once."""
+    """The first release's code, from git, in the benchmark's own temporary folder."""
     folder = Path(tempfile.gettempdir()) / "release"
     if not folder.exists():
         command = ["git", "archive", "--format=zip", RELEASE, "railfault", "conf", "notebooks", "experiments"]
@@ -100,6 +102,13 @@ def _bare(*_: str) -> list[float]:
         return _errors(folder)
 
 
+def _chapters(released: bool, *overrides: str) -> list[str]:
+    """The studies whose chapters the command renders."""
+    with tempfile.TemporaryDirectory() as folder:
+        _railfault(*overrides, f"results={folder}", folder=Path(folder), code=_release() if released else None)
+        return sorted(page.parent.parent.name for page in Path(folder).glob("papers/*/*/report.html"))
+
+
 def _jobs(workers: int, number: int) -> list[float]:
     sweep = ["study=track", "profile=quick", "report=metrics", f"seed=range(0,{number})"]
     return _through_command(*sweep, f"workers={workers}", "threads=1")
@@ -134,6 +143,18 @@ RACES = [
         gap=lambda answer, cause: float(cause not in answer.splitlines()[0]),
         gap_name="first cause differs",
         tolerance=0,
+    ),
+    Race(
+        work="Command to the five chapters",
+        peer="railfault 0.1.0",
+        target=1,
+        inputs=lambda scale: () if scale >= 1 else ("study=track",),
+        ours=partial(_chapters, False),
+        theirs=partial(_chapters, True),
+        gap=lambda ours, theirs: float(not ours or ours != theirs),
+        gap_name="chapters differ",
+        tolerance=0,
+        first_scale=0.2,
     ),
     Race(
         work="One job through the command",
