@@ -56,9 +56,11 @@ def _against(axes: Any, runs: Sweep, key: str) -> None:
             axes.errorbar(x, error, bars, elinewidth=0.7, marker="os^Dv<"[place % 6], **style)
         else:
             axes.axhline(np.nanmean(error), linewidth=0.8, **style)
-    names = [label(level)[-24:].replace("+", "\n") for level, _ in levels]
+    names = [label(level)[-24:] for level, _ in levels]
     step = -(-len(levels) // 8)
     axes.set(xticks=range(0, len(levels), step), xticklabels=names[::step], xlim=(-0.5, len(levels) - 0.5))
+    if sum(map(len, names[::step])) > 30:
+        axes.tick_params("x", labelrotation=30, labelrotation_mode="xtick")
     axes.set(xlabel=key, ylabel=_error_name(runs), ylim=(max(axes.get_ylim()[0], 0), None))
 
 
