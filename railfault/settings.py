@@ -97,6 +97,11 @@ def leaves(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, A
             yield f"{prefix}{key}", value
 
 
+def is_within(name: str, key: str) -> bool:
+    """Whether `name` is `key`, or a setting below it."""
+    return f"{name}.".startswith(f"{key}.")
+
+
 def nested(key: str, value: Any) -> dict[str, Any]:
     for part in reversed(key.split(".")):
         value = {part: value}
@@ -117,9 +122,7 @@ def check_key(study: str, key: str) -> None:
     """Refuse a key that is not a setting, above one, or inside an open mapping such as model.extra."""
     known = known_keys(study)
     is_open = [name for name, value in known.items() if value == {} or "object" in rule(study, name).get("type", "")]
-    if not any(f"{name}.".startswith(f"{key}.") for name in known) and not key.startswith(
-        tuple(f"{n}." for n in is_open)
-    ):
+    if not any(is_within(name, key) for name in known) and not any(is_within(key, name) for name in is_open):
         raise InputError(f"The {study} study has no setting {key}. {suggest(key, known)}")
 
 
@@ -146,17 +149,12 @@ def check(config: Mapping[str, Any]) -> None:
 def idle_keys(config: Mapping[str, Any]) -> dict[str, str]:
     """The settings that differ from their defaults but have no effect on this run's data, each with the reason."""
     data = config["data"]
-    source = "own" if data["path"] else "simulated" if data["name"] == "simulated" else "public"
+    names = {source(config)} if data["path"] else {source(config), data["name"]}
     usual = dict(leaves(defaults(config["study"], data["name"])))
     idle = {}
     for key, value in leaves(config):
         applies = rule(config["study"], key).get("applies") or _usually_applies(key)
-        if (
-            applies
-            and value != usual.get(key)
-            and source not in applies
-            and (data["path"] or data["name"] not in applies)
-        ):
+        if applies and value != usual.get(key) and names.isdisjoint(applies):
             needs = {"own": "data.path", "simulated": "the simulated data", "public": "a public set"}
             where = " or ".join(needs.get(name, f"data={name}") for name in applies)
             idle[key] = f"{key} has no effect on this run: it needs {where}."
@@ -205,8 +203,15 @@ def own_files(config: Mapping[str, Any]) -> list[Path]:
     return files
 
 
+def source(config: Mapping[str, Any]) -> str:
+    """Of the data that the models learn from: own, simulated or public."""
+    if config["data"]["path"]:
+        return "own"
+    return "simulated" if config["data"]["name"] == "simulated" else "public"
+
+
 def kind(config: Mapping[str, Any]) -> str:
-    return "own" if own_files(config) else "simulated" if config["data"]["name"] == "simulated" else "public"
+    return "own" if own_files(config) else source(config)
 
 
 def digest(*parts: Any) -> str:

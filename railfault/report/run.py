@@ -40,8 +40,7 @@ class Run(Exhibits):
         self.data = config.data
         self.model = config.model
         self.evaluation = config.evaluation
-        source = "own" if self.data.path else "simulated" if self.data.name == "simulated" else "public"
-        super().__init__(source, self.data.name, self.evaluation.vectors)
+        super().__init__(settings.source(config), self.data.name, self.evaluation.vectors)
         language.choose(config.language if config.report == "short" else "en")
         self.ledger = Ledger()
         self._modified = provenance.modified(config)
@@ -154,12 +153,8 @@ class Run(Exhibits):
             if self.config.report == "short":
                 answer = " ".join(work.record)
                 metrics |= {"title": work.title, "language": language.current()}
-                metrics["decision"] = [
-                    work.headline,
-                    *engineer.first_warnings(self.ledger),
-                    *work.remarks,
-                    *work.record,
-                ]
+                warnings = engineer.first_warnings(self.ledger)
+                metrics["decision"] = [work.headline, *warnings, *work.remarks, *work.record]
                 metrics["headline"] = metrics["headline"] or work.headline
         if self._claims:
             claims = list(self._claims.values())
@@ -187,11 +182,8 @@ class Run(Exhibits):
         lines = [f"On simulated data. {answer}" if self.source == "simulated" and "models" in metrics else answer]
         lines += [metrics["headline"]] if "models" in metrics else []
         if claims := metrics.get("claims"):
-            lines.append(
-                "Of the paper's claims, {holds} hold, {fails} fail and {cannot be told} cannot be told.".format(
-                    **claims
-                )
-            )
+            sentence = "Of the paper's claims, {holds} hold, {fails} fail and {cannot be told} cannot be told."
+            lines.append(sentence.format(**claims))
         show.paragraphs(*filter(None, lines), display_id=self._answer, update=True)
 
     def _save(self, metrics: dict[str, Any]) -> None:

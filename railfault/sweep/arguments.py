@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from railfault import InputError, settings
+from railfault.settings import is_within
 from railfault.sweep import overrides
-from railfault.sweep.grids import is_within
 
 _COMMAND_KEYS = ("launcher", "force", "dry_run", "timeout", "workers", "threads", "hydra")
 _INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")

@@ -8,15 +8,11 @@ from typing import Any
 from hydra.core.override_parser.types import Glob
 
 from railfault import InputError, settings
+from railfault.settings import is_within
 from railfault.sweep.overrides import Grid, read_experiment
 
 GROUPS = ("study", "data", "profile")
 PROFILES = ("full", "quick")
-
-
-def is_within(name: str, key: str) -> bool:
-    """Whether `name` is `key`, or a setting below it."""
-    return f"{name}.".startswith(f"{key}.")
 
 
 def combine(grids: list[Grid], overrides: Grid, config_dir: Path | None = None) -> list[Grid]:
