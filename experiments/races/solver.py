@@ -36,9 +36,9 @@ def search_inputs(scale: float) -> tuple[np.ndarray, ...]:
 
 
 def our_search(X: np.ndarray, y: np.ndarray, C: np.ndarray, gamma: np.ndarray) -> np.ndarray:
-    from railfault.text.paper.fitness import cross_validated_error
+    from railfault.text.paper.fitness import Fitness
 
-    return cross_validated_error(X, y, C, gamma)
+    return Fitness(X, y)(C, gamma)
 
 
 def svc_search(X: np.ndarray, y: np.ndarray, C: np.ndarray, gamma: np.ndarray) -> np.ndarray:
