@@ -128,7 +128,7 @@ def _refuse_open_quote(texts: pa.Array, rows: np.ndarray, separator: str, width:
 
 def decimal_mark(grid: Grid) -> str | None:
     """The mark that most of the first numbers use, where it cannot be one of thousands."""
-    sample = grid.cells(np.arange(min(len(grid), 2000))[:, None], slice(None))
+    sample = grid.take(slice(2000)).flat()
     clear = ~fullmatch(sample, r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
     commas = fullmatch(sample, r"[-+]?(?:\d+|\d{1,3}(?:[.\s\xa0]\d{3})+),\d+(?:e[-+]?\d+)?")[clear].sum()
     points = fullmatch(sample, r"[-+]?(?:\d+|\d{1,3}(?:,\d{3})+)\.\d+(?:e[-+]?\d+)?")[clear].sum()

@@ -26,6 +26,7 @@ class Grid:
     rows: np.ndarray  # their numbers in the file, from 1
     columns: np.ndarray
     filled: np.ndarray  # rows × columns
+    merged: Sequence[Range] = ()
 
     @classmethod
     def of(cls, texts: pa.Array, rows: np.ndarray, columns: np.ndarray) -> "Grid":
@@ -35,10 +36,6 @@ class Grid:
         grid = cls(texts, np.arange(len(rows)), np.arange(len(columns)) * len(rows), rows, columns, filled)
         order = np.argsort(rows, kind="stable")
         return grid.take(order[filled.any(axis=1)[order]], filled.any(axis=0))
-
-    @classmethod
-    def empty(cls) -> "Grid":
-        return cls.of(pa.array([], pa.large_string()), np.arange(0), np.arange(0))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -66,20 +63,29 @@ class Grid:
     def lists(self) -> list[list[str]]:
         return [self.row(position) for position in range(len(self))]
 
+    def flat(self) -> pa.Array:
+        """Every cell, row after row."""
+        return self.cells(np.arange(len(self))[:, None], slice(None))
+
     def matches(self, pattern: str) -> np.ndarray:
         """Rows × columns: whether the whole cell matches."""
-        cells = self.cells(np.arange(len(self))[:, None], slice(None))
-        return fullmatch(cells, pattern).reshape(self.filled.shape)
+        return fullmatch(self.flat(), pattern).reshape(self.filled.shape)
+
+    def with_merged(self, merged: Sequence[Range]) -> "Grid":
+        """The grid with a merged cell's value in each of its rows."""
+        if not merged or not len(self):
+            return self
+        source = np.tile(np.arange(len(self)), (len(self.columns), 1))
+        for (top, left), (bottom, _) in merged:
+            first, last = self.rows.searchsorted([top + 1, bottom + 2])
+            if last - first > 1 and self.rows[first] == top + 1:
+                source[self.columns == left + 1, first:last] = first
+        texts = self.cells(source, np.arange(len(source))[:, None])
+        return replace(Grid.of(texts, self.rows, self.columns), merged=merged)
 
 
 def fullmatch(cells: pa.Array | pa.ChunkedArray, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(cells, f"(?i)^(?:{pattern})$").to_numpy(zero_copy_only=False)
-
-
-def frame(columns: Iterable[pa.Array | pa.ChunkedArray], headers: Iterable[Any]) -> pd.DataFrame:
-    dtype = pd.StringDtype("pyarrow", np.nan)
-    arrays = (pd.arrays.ArrowStringArray(column, dtype=dtype) for column in columns)
-    return pd.DataFrame(dict(zip(headers, arrays)), copy=False)
 
 
 def stacked(columns: Iterable[pd.Series]) -> pa.Array:
@@ -90,18 +96,6 @@ def stacked(columns: Iterable[pd.Series]) -> pa.Array:
         is_arrow = isinstance(cells, pd.arrays.ArrowStringArray)
         chunks += cells.__arrow_array__().chunks if is_arrow else [pa.array(column.astype(object), pa.large_string())]
     return pa.chunked_array(chunks, pa.large_string()).combine_chunks()  # Arrow compiles a pattern for each chunk
-
-
-def unmerged(grid: Grid, merged: Sequence[Range]) -> Grid:
-    """The grid with a merged cell's value in each of its rows."""
-    if not merged or not len(grid):
-        return grid
-    source = np.tile(np.arange(len(grid)), (len(grid.columns), 1))
-    for (top, left), (bottom, _) in merged:
-        first, last = grid.rows.searchsorted([top + 1, bottom + 2])
-        if last - first > 1 and grid.rows[first] == top + 1:
-            source[grid.columns == left + 1, first:last] = first
-    return Grid.of(grid.cells(source, np.arange(len(source))[:, None]), grid.rows, grid.columns)
 
 
 def refuse_large(cells: int, file: str) -> None:

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from railfault.tables import values
-from railfault.tables.grid import Grid
+from railfault.tables.grid import Grid, fullmatch
 from railfault.tables.headers import Role, match_roles
-from railfault.tables.sheets import Sheet
 
 _BLANK, _NUMBER, _STAMP, _WORDS = range(4)  # the kinds of cell
 _YEAR = r"(?:19|20)\d\d(?:年度?)?"
@@ -30,9 +29,9 @@ class Layout:
     units: list[str] = field(default_factory=list)
 
 
-def table_layout(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[str, str]) -> Layout:
+def table_layout(grid: Grid, roles: Mapping[str, Role], chosen: Mapping[str, str]) -> Layout:
     """An office table: perhaps a title, a header one or two rows high, perhaps a row of units, and the records."""
-    head = sheet.grid.take(slice(70))
+    head = grid.take(slice(70))
     kinds = _kinds(head)
     numbered = any(name.isdecimal() and int(name) in head.columns for name in chosen.values())
     by_name = {role: name for role, name in chosen.items() if not name.isdecimal()}
@@ -40,54 +39,65 @@ def table_layout(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[str, s
     if not named and _is_record(head.take(slice(top, None)), kinds[top:], numbered):
         return Layout(None, top, top, top)
     names, below = head.row(top), top + 1
-    if top and _is_two_high(sheet, kinds, top - 1):
+    if top and _is_two_high(head, kinds, top - 1):
         top -= 1
         names = _stacked(head.row(top), names)
-    elif _is_two_high(sheet, kinds, top):
+    elif _is_two_high(head, kinds, top):
         names = _stacked(names, head.row(below))
         below += 1
-    if len(head) > below + 1 and len(names) > 1 and head.take([below]).matches(_UNIT).all():  # noqa: SIM102
-        if (head.filled[below] & (kinds[below + 1] == _NUMBER)).any():
-            return Layout(names, top, below, below + 1, head.row(below))
+    over_numbers = len(head) > below + 1 and (head.filled[below] & (kinds[below + 1] == _NUMBER)).any()
+    if over_numbers and len(names) > 1 and head.take([below]).matches(_UNIT).all():
+        return Layout(names, top, below, below + 1, head.row(below))
     return Layout(names, top, below, below)
 
 
-def recording_layout(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[str, str]) -> Layout:
+def recording_layout(grid: Grid, roles: Mapping[str, Role], chosen: Mapping[str, str]) -> Layout:
     """An instrument's file: a preamble of any shape, perhaps a header and units, and a long block of numbers."""
-    head = sheet.grid.take(slice(max(min(400, 50_000 // len(sheet.grid.columns)), 20)))
+    head = grid.take(slice(max(min(400, 50_000 // len(grid.columns)), 20)))
     kinds = _kinds(head)
-    is_value = (kinds == _NUMBER) | (kinds == _STAMP)
     usual = _usual(kinds[len(head) // 2 :])
-    measured = (usual == _NUMBER) | (usual == _STAMP)
+    measured = np.isin(usual, (_NUMBER, _STAMP))
     is_data = (kinds == usual)[:, measured].all(axis=1) & measured.any()
-    runs = np.flatnonzero(np.convolve(np.r_[is_data, True, True], np.ones(3), "valid") == 3)
+    runs = np.flatnonzero(np.convolve(np.r_[is_data, True, True], np.ones(3), "valid") == 3)  # of three rows of data
     if not len(runs):
-        return table_layout(sheet, roles, chosen)
+        return table_layout(grid, roles, chosen)
     start = runs[0]
     if start + 1 < len(head) and _counts(head.row(start), 3) and (kinds[start] != kinds[start + 1]).any():
         start += 1  # 0, 1, 2, …, label
-    is_units = np.asarray(head.take(slice(start), measured).matches(_UNIT).all(axis=1))
+    return _preamble_layout(head.take(slice(start)), measured, roles, chosen)
+
+
+def _preamble_layout(above: Grid, measured: np.ndarray, roles: Mapping[str, Role], chosen: Mapping[str, str]) -> Layout:
+    """Tell apart the rows `above` a block of samples, which fill the columns that are `measured`."""
+    start = len(above)
+    kinds = _kinds(above)
+    is_value = np.isin(kinds, (_NUMBER, _STAMP))
+    is_units = np.asarray(above.take(columns=measured).matches(_UNIT).all(axis=1))
     needed = measured & (np.arange(len(measured)) > 0) if measured.sum() > 2 else measured  # a corner may be empty
-    is_full = np.asarray(head.filled[:start, needed].all(axis=1))
+    is_full = np.asarray(above.filled[:, needed].all(axis=1))
+    units = np.flatnonzero(is_units & is_full).tolist()
+
     # A setting is a name and its values, such as "Delta_X, 0.0005, 0.0005". Channels may be headed 1, 2, 3.
-    is_setting = (kinds[:start, 0] == _WORDS) & is_value[:start, 1:].any(axis=1) & ~is_units
-    is_setting |= head.take(slice(start), [0]).matches(r".+[:：=]\s*[-+.\d].*")[:, 0]
-    counts = np.array([_counts(head.row(row), 2) for row in range(start)], bool)
-    is_setting &= ~counts & ~np.r_[is_units & is_full, False][1:]
-    is_sample = is_value[:start, measured.argmax()] & ~counts
+    is_setting = (kinds[:, 0] == _WORDS) & is_value[:, 1:].any(axis=1) & ~is_units
+    is_setting |= fullmatch(above.column(0), r".+[:：=]\s*[-+.\d].*")
+    counts = np.array([_counts(row, 2) for row in above.lists()], bool)
+    is_setting &= ~counts & ~np.isin(np.arange(start) + 1, units)
+    is_sample = is_value[:, measured.argmax()] & ~counts
+
+    # The header is the row nearest the samples or, failing that, one that names a role, or else a row of units.
     possible = np.flatnonzero(is_full & ~(is_setting | is_units | is_sample)).tolist()
-    named = [row for row in possible if _named(head.row(row), roles, chosen)]
+    headers = [row for row in possible if _named(above.row(row), roles, chosen)]
     nearest = [row for row in possible[-1:] if not is_setting[row:].any()]
-    if nearest and not (named and named[-1] >= nearest[0] - 1):
-        named = nearest
-    top = (named or [row for row in range(start) if is_full[row] and is_units[row]][-1:] or [-1])[-1]
-    is_setting &= ~head.take(slice(start), [0]).matches(r"[^:：=]*\d[.,]\d.*")[:, 0]
+    if nearest and not (headers and headers[-1] >= nearest[0] - 1):
+        headers = nearest
+    top = max(headers or units, default=-1)
+
+    is_setting &= ~fullmatch(above.column(0), r"[^:：=]*\d[.,]\d.*")
     while start > top + 1 and not is_setting[start - 1] and is_value[start - 1, measured].any():
         start -= 1  # a row with a slip in it is data all the same
     if top < 0:
         return Layout(None, start, start, start)
-    units = [head.row(row) for row in range(top + 1, start) if is_units[row] and is_full[row]]
-    return Layout(head.row(top), top, top + 1, start, units[0] if units else [])
+    return Layout(above.row(top), top, top + 1, start, next((above.row(row) for row in units if top < row < start), []))
 
 
 def _kinds(grid: Grid) -> np.ndarray:
@@ -154,13 +164,13 @@ def _counts(row: list[str], fewest: int) -> bool:
     return bool((steps % 12 == 1).all() or (len(steps) > 2 and np.ptp(steps) < 0.2 * steps.min()))
 
 
-def _is_two_high(sheet: Sheet, kinds: np.ndarray, top: int) -> bool:
+def _is_two_high(head: Grid, kinds: np.ndarray, top: int) -> bool:
     """Whether the row at position `top` and the next are one header."""
-    rows = sheet.grid.take(slice(top, top + 2))
+    rows = head.take(slice(top, top + 2))
     if len(rows) < 2:
         return False
-    if sheet.merged:
-        return any(first[0] + 1 == rows.rows[0] and rows.rows[1] <= last[0] + 1 for first, last in sheet.merged)
+    if head.merged:
+        return any(first[0] + 1 == rows.rows[0] and rows.rows[1] <= last[0] + 1 for first, last in head.merged)
     # Saved as CSV, the merged cells are gone, and each row has names where the other has gaps.
     upper, lower = rows.filled[:, rows.filled.any(axis=0)]
     interlock = upper.sum() > 1 and upper[0] and not lower[0] and not upper.all()

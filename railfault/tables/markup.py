@@ -52,8 +52,7 @@ class _Tables(HTMLParser):
         self.text.append(data)
 
 
-def html_tables(text: str, file: str) -> list[tuple[Grid, list[Range]]]:
-    """Each table's cells and merged ranges."""
+def html_tables(text: str, file: str) -> list[Grid]:
     parser = _Tables()
     parser.feed(text)
     found = []
@@ -63,7 +62,7 @@ def html_tables(text: str, file: str) -> list[tuple[Grid, list[Range]]]:
             refuse_large(height * width, file)
             texts = [" ".join("".join(cells.get((i, j), [])).split()) for j in range(width) for i in range(height)]
             grid = Grid.of(pa.array(texts, pa.large_string()), np.arange(height) + 1, np.arange(width) + 1)
-            found.append((grid, merged))
+            found.append(grid.with_merged(merged))
     if not found:
         problem = tr("{file} is XML or HTML without a plain table. Open it in Excel or WPS, and save it as .xlsx.")
         raise InputError(problem.format(file=file))

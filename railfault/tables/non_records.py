@@ -113,5 +113,5 @@ def _ends_with_sums(body: Grid) -> bool:
 
 
 def _numbers(grid: Grid) -> pd.DataFrame:
-    cells = grid.cells(np.arange(len(grid))[:, None], slice(None)).to_pandas()
-    return pd.DataFrame(pd.to_numeric(cells, errors="coerce").to_numpy(float).reshape(grid.filled.shape))
+    numbers = pd.to_numeric(grid.flat().to_pandas(), errors="coerce")
+    return pd.DataFrame(numbers.to_numpy(float).reshape(grid.filled.shape))

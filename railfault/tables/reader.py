@@ -16,17 +16,8 @@ from railfault import InputError, language, limits
 from railfault.files import Paths, find_files, short_names
 from railfault.language import N_, tr
 from railfault.tables import values
-from railfault.tables.grid import Grid, frame
-from railfault.tables.headers import (
-    Role,
-    ambiguous_role,
-    chosen_columns,
-    fold,
-    header_key,
-    is_chinese,
-    match_roles,
-    missing_role,
-)
+from railfault.tables.grid import Grid
+from railfault.tables.headers import Role, ambiguous_role, chosen_columns, fold, header_key, match_roles, missing_role
 from railfault.tables.layout import Layout, recording_layout, table_layout
 from railfault.tables.ledger import Ledger
 from railfault.tables.non_records import non_records
@@ -40,6 +31,7 @@ class _Part:
 
     sheet: Sheet
     headers: list[str]
+    head: Grid  # the header's rows
     body: Grid
     matches: dict[str, list[str]]
     skipped: list[tuple[np.ndarray, str]]  # row numbers, and why
@@ -100,10 +92,10 @@ def _read(
     parts = []
     for file, name in zip(files, names):
         sheets = read_sheets(file, name)
-        parts += [_cut(sheet, roles, chosen, recordings) for sheet in sheets if len(sheet.grid)]
+        parts += [_cut(sheet, grid, roles, chosen, recordings) for sheet, grid in sheets if len(grid)]
     needed = [name for name, role in roles.items() if role.required or chosen.get(name)]
     main = _main([part for part in parts if len(part.body)], needed, names[0])
-    ledger.chinese |= is_chinese(main.headers)
+    ledger.chinese |= any(map(language.is_chinese, main.headers))
     language.follow(main.headers)
     kept = []
     for part in parts:
@@ -129,16 +121,15 @@ def _main(parts: list[_Part], needed: list[str], file: str) -> _Part:
     if not parts:
         raise InputError(tr("{sheet} has no rows of data.").format(sheet=file))
     if len(visible) == 1:
-        return visible[0]
+        return visible[0]  # without the cost of `keys`, which grows with the number of columns
     rows: Counter[frozenset[str]] = Counter()
     for part in visible:
         rows[part.keys] += len(part.body)
     return max(visible, key=lambda part: (len(part.matches.keys() & needed), rows[part.keys], len(part.body)))
 
 
-def _cut(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[str, str], recording: bool) -> _Part:
-    grid = sheet.grid
-    layout = (recording_layout if recording else table_layout)(sheet, roles, chosen)
+def _cut(sheet: Sheet, grid: Grid, roles: Mapping[str, Role], chosen: Mapping[str, str], recording: bool) -> _Part:
+    layout = (recording_layout if recording else table_layout)(grid, roles, chosen)
     body = grid.take(slice(layout.start, None))
     preamble = grid.take(np.r_[: layout.top, layout.below : layout.start]).lists()
     used = np.asarray(body.filled.any(axis=0))
@@ -164,8 +155,7 @@ def _cut(sheet: Sheet, roles: Mapping[str, Role], chosen: Mapping[str, str], rec
     matches = {role: [headers[i] for i in found] for role, found in match_roles(headers, roles, chosen).items()}
     units = dict(zip(headers, compress(layout.units, used)))
     sheet = replace(sheet, has_header=layout.names is not None, preamble=preamble, units=units)
-    sheet.grid = grid.take(slice(layout.top, layout.below))  # all that is needed of it now
-    return _Part(sheet, headers, body, matches, skipped)
+    return _Part(sheet, headers, grid.take(slice(layout.top, layout.below)), body, matches, skipped)
 
 
 def _settings_beside(body: Grid, layout: Layout, used: np.ndarray) -> tuple[np.ndarray, list[list[str]]]:
@@ -223,7 +213,7 @@ def _belongs(part: _Part, main: _Part, needed: list[str]) -> bool:
 def _check(part: _Part, needed: list[str], chosen: Mapping[str, str]) -> None:
     """Refuse a sheet that is to be used, if its cells or roles cannot be trusted."""
     sheet, body = part.sheet, part.body
-    sheet.refuse_unsaved(sheet.grid)
+    sheet.refuse_unsaved(part.head)
     sheet.refuse_unsaved(body)
     # In a text file, the odd row that runs past the last header has a separator inside a value.
     last = body.columns[-1] if len(part.headers) > 1 else 0
@@ -257,13 +247,13 @@ def _join(parts: list[_Part], main: _Part, ledger: Ledger, dayfirst: bool | None
         for i, header in enumerate(names.values()):
             columns.setdefault(header, {})[position] = part.body.column(i)
         units = {new: part.sheet.units.get(old) or values.unit_in(old) for old, new in names.items()}
-        sheets.append(replace(part.sheet, grid=Grid.empty(), units=units, decimal=decimal or part.sheet.decimal))
-    blanks = [pa.repeat(pa.scalar("", pa.large_string()), len(part.body)) for part in parts]
-    joined = (pa.chunked_array([found.get(i, blank) for i, blank in enumerate(blanks)]) for found in columns.values())
-    origin = pd.DataFrame(
-        {
-            "sheet": np.repeat(np.arange(len(parts)), [len(part.body) for part in parts]),
-            "row": np.concatenate([part.body.rows for part in parts]),
-        }
-    )
-    return Table(frame(joined, columns), roles, origin, sheets, ledger, dayfirst)
+        sheets.append(replace(part.sheet, units=units, decimal=decimal or part.sheet.decimal))
+    lengths = [len(part.body) for part in parts]
+    blanks = [pa.repeat(pa.scalar("", pa.large_string()), length) for length in lengths]
+    cells = {}
+    for header, found in columns.items():
+        chunks = pa.chunked_array([found.get(position, blank) for position, blank in enumerate(blanks)])
+        cells[header] = pd.arrays.ArrowStringArray(chunks, dtype=pd.StringDtype("pyarrow", np.nan))
+    rows = np.concatenate([part.body.rows for part in parts])
+    origin = pd.DataFrame({"sheet": np.repeat(np.arange(len(parts)), lengths), "row": rows})
+    return Table(pd.DataFrame(cells, copy=False), roles, origin, sheets, ledger, dayfirst)

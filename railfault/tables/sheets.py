@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
-import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError, PasswordError
 
@@ -15,7 +14,7 @@ from railfault import InputError
 from railfault.encoding import decode
 from railfault.language import tr
 from railfault.tables.delimited import decimal_mark, delimited_grid
-from railfault.tables.grid import Grid, Range, frame, unmerged
+from railfault.tables.grid import Grid
 from railfault.tables.ledger import place
 from railfault.tables.markup import html_tables
 from railfault.tables.workbooks import UNSAVED, workbook_grids
@@ -25,10 +24,10 @@ SUFFIXES = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".csv", ".tsv", ".txt"}
 
 @dataclass
 class Sheet:
+    """Where some of a table's rows came from, and what is known of that place."""
+
     file: str
     name: str
-    grid: Grid
-    merged: list[Range] = field(default_factory=list)
     hidden: bool = False
     decimal: str | None = "."  # None where the cells do not show which mark it is
     width: int = 0  # of most lines of a text file
@@ -39,13 +38,6 @@ class Sheet:
 
     def __str__(self) -> str:
         return place(self.file, self.name)
-
-    @property
-    def cells(self) -> pd.DataFrame:
-        """The text without the empty rows and columns, indexed by the row number that Excel shows."""
-        self.refuse_unsaved(self.grid)
-        positions = range(len(self.grid.columns))
-        return frame(map(self.grid.column, positions), positions).set_axis(self.grid.rows)
 
     def refuse_unsaved(self, part: Grid) -> None:
         """Refuse a formula that was saved without its value, if there is one in this part of the sheet."""
@@ -61,7 +53,7 @@ class Sheet:
             raise InputError(problem.format(sheet=self, row=part.rows[row], cell=cell))
 
 
-def read_sheets(path: Path, file: str) -> list[Sheet]:
+def read_sheets(path: Path, file: str) -> list[tuple[Sheet, Grid]]:
     """The sheets of a workbook, hidden ones last, or a text file as one sheet. Its content says which it is.
 
     `file` is its name in messages.
@@ -71,9 +63,8 @@ def read_sheets(path: Path, file: str) -> list[Sheet]:
             is_workbook = stream.read(4) in (b"PK\3\4", b"\xd0\xcf\x11\xe0")
         if not is_workbook:
             return _text_sheets(decode(path.read_bytes()), file)
-        found = workbook_grids(path, file)
-        sheets = [Sheet(file, name, unmerged(grid, merged), merged, hidden) for name, grid, merged, hidden in found]
-        return sorted(sheets, key=lambda sheet: sheet.hidden)
+        sheets = [(Sheet(file, name, hidden), grid) for name, grid, hidden in workbook_grids(path, file)]
+        return sorted(sheets, key=lambda found: found[0].hidden)
     except UnicodeError as error:
         problem = tr("{file} is not text, or its encoding cannot be told. Save it again as .xlsx or as CSV UTF-8.")
         raise InputError(problem.format(file=file)) from error
@@ -84,15 +75,19 @@ def read_sheets(path: Path, file: str) -> list[Sheet]:
         raise InputError(problem.format(file=file, error=error)) from error
 
 
-def _text_sheets(text: str, file: str) -> list[Sheet]:
+def read_rows(path: Path) -> list[list[str]]:
+    """The rows of a small file's first sheet, with no search for a header. Empty rows and columns are left out."""
+    sheet, grid = read_sheets(path, path.name)[0]
+    sheet.refuse_unsaved(grid)
+    return grid.lists()
+
+
+def _text_sheets(text: str, file: str) -> list[tuple[Sheet, Grid]]:
     if text[:1000].rstrip("\0").count("\0") > 10:
         raise UnicodeError
     if re.match(r"(?i)\s*<(?:\?xml|!doctype|!--|html|head|meta|style|body|div|table)", text):
         tables = html_tables(text, file)
         names = [str(i + 1) if len(tables) > 1 else "" for i in range(len(tables))]
-        return [
-            Sheet(file, name, unmerged(grid, merged), merged, decimal=decimal_mark(grid))
-            for name, (grid, merged) in zip(names, tables)
-        ]
+        return [(Sheet(file, name, decimal=decimal_mark(grid)), grid) for name, grid in zip(names, tables)]
     grid, width = delimited_grid(text, file)
-    return [Sheet(file, "", grid, decimal=decimal_mark(grid), width=width)]
+    return [(Sheet(file, "", decimal=decimal_mark(grid), width=width), grid)]

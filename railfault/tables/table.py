@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,8 @@ _YEAR_FIRST = r"(?:19|20)\d\d(?:-\d\d?-|/\d\d?/)\d\d?(?:[ T]\d\d?:\d\d(?::\d\d(?
 
 def _days_and_times(texts: pd.Series) -> tuple[pd.Series, pd.Series]:
     """Dates cut before their time of day. Each part has few distinct texts, where the whole has many."""
-    stamps = pc.replace_substring_regex(pa.array(texts), r"^(\d\d[A-Za-z]{3}\d{4}):", r"\1 ")  # SAS: 24MAY2017:13:05
+    stamps = pc.utf8_normalize(pa.array(texts), "NFKC")  # to Arrow, a full-width digit is no digit
+    stamps = pc.replace_substring_regex(stamps, r"^(\d\d[A-Za-z]{3}\d{4}):", r"\1 ")  # SAS: 24MAY2017:13:05
     days = pc.replace_substring_regex(stamps, values.TIME, "").to_pylist()
     times = [stamp[len(day) :] for stamp, day in zip(stamps.to_pylist(), days)]
     return pd.Series(days, texts.index), pd.Series(times, texts.index)
@@ -190,17 +191,13 @@ class Table:
             dates[rows] = self._distinct_dates(column, pd.Series(texts, first)).to_numpy()[codes]
         return pd.Series(dates, cells.index)
 
-    def header_dates(self, headers: list[str]) -> pd.Series:
-        """The dates that these headers are, read as one column would be."""
-        row = pd.DataFrame({"sheet": 0, "row": tr("of the header")}, range(len(headers)))
-        cells = pd.DataFrame({"heading": pd.Series(headers, dtype="str")})
-        return replace(self, cells=cells, origin=row).dates("heading")
-
     def date_headers(self, ignore: str = "") -> dict[str, pd.Timestamp]:
         """The headers without a role that are dates, once what the pattern `ignore` finds is taken from them."""
         bare = {header: re.sub(ignore, "", fold(header)).strip(" _-()") for header in self.others}
         dated = {header: text for header, text in bare.items() if values.is_date(text)}
-        return dict(zip(dated, self.header_dates(list(dated.values()))))
+        cells = pd.DataFrame({"heading": list(dated.values())}, dtype="str")  # read as one column would be
+        origin = pd.DataFrame({"sheet": 0, "row": tr("of the header")}, cells.index)
+        return dict(zip(dated, replace(self, cells=cells, origin=origin).dates("heading")))
 
     def dates_in_names(self, month_only: bool = False) -> pd.Series:
         """For each row, the date in the name of its sheet, or else of its file; NaT for none. See `names.date_in`."""
@@ -258,7 +255,7 @@ class Table:
     def refuse(self, rows: Any, column: str, problem: str) -> None:
         """Raise for the first of these rows, if there is one: "… '-3' {problem}"."""
         if (rows := self._mask(rows)).any():
-            self._fail(self.cells.index[rows.argmax()], column, problem)
+            raise InputError(f"{self._cell(self.cells.index[rows.argmax()], column)} {problem}")
 
     def strays(self, column: str, parsed: pd.Series, by: pd.Series | None = None, spread: float = 0) -> pd.Series:
         """True where a column's `parsed` dates or numbers look mistyped. Each such cell is named in the ledger.
@@ -291,9 +288,6 @@ class Table:
         cell = self.text(column)[index][:60]
         return place.format(sheet=self.sheets[sheet], row=row, column=self.header(column), cell=cell)
 
-    def _fail(self, index: int, column: str, problem: object) -> NoReturn:
-        raise InputError(f"{self._cell(index, column)} {problem}")
-
     def _each(self, column: str, cells: pd.Series, convert: Callable[[str], Any]) -> pd.Series:
         """Convert each distinct text once."""
         codes, distinct = pd.factorize(cells)
@@ -302,7 +296,7 @@ class Table:
             try:
                 converted.append(convert(text))
             except ValueError as problem:
-                self._fail(cells.index[(codes == code).argmax()], column, problem)
+                self.refuse(cells.index[codes == code], column, str(problem))
         return pd.Series(converted).take(codes).set_axis(cells.index)
 
     def _plain_floats(self, headers: list[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -337,7 +331,5 @@ class Table:
             return days.str.replace(r"^(\d{4}\.1)$", r"\g<1>0", regex=True)
         for text in distinct[distinct.str.fullmatch(r"\d{4}\.1")]:
             if {text + "1"} == {text + "0", text + "1"} & set(distinct):
-                self._fail(
-                    days.index[(days == text).argmax()], column, tr("could be January or October. Write 2017-10")
-                )
+                self.refuse(days.index[days == text], column, tr("could be January or October. Write 2017-10"))
         return days

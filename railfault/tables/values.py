@@ -104,11 +104,7 @@ def with_digits(text: str) -> str:
         tens, ten, units = numeral[0].translate(_DIGITS).partition("十")
         return (tens or "1") + (units or "0") if ten else tens
 
-    return (
-        text
-        if text.isascii()
-        else re.sub(f"{_NUMERAL}+(?=[年月日号时点時點分秒])|(?<=[点點]){_NUMERAL}+", digits, text)
-    )
+    return re.sub(f"{_NUMERAL}+(?=[年月日号时点時點分秒])|(?<=[点點]){_NUMERAL}+", digits, text)
 
 
 def month_number(text: str) -> int | None:

@@ -29,8 +29,8 @@ _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _Axes = tuple[np.ndarray, np.ndarray]  # the numbers of a sheet's rows and columns
 
 
-def workbook_grids(path: Path, file: str) -> Iterator[tuple[str, Grid, list[Range], bool]]:
-    """Each worksheet's name, cells and merged ranges, and whether it is hidden."""
+def workbook_grids(path: Path, file: str) -> Iterator[tuple[str, Grid, bool]]:
+    """Each worksheet's name and cells, and whether it is hidden."""
     stream: IO[bytes] = io.BytesIO(path.read_bytes())
     axes: dict[str, _Axes] = {}
     merges = None
@@ -55,7 +55,7 @@ def workbook_grids(path: Path, file: str) -> Iterator[tuple[str, Grid, list[Rang
                     spanned = [numbers[packed - 1] for numbers, packed in zip(axes[about.name], spanned)]
                 grid = Grid.of(_texts(sheet.to_python()), *spanned)
                 merged = sheet.merged_cell_ranges if merges is None else merges.get(about.name, [])
-                yield about.name, grid, merged, about.visible != SheetVisibleEnum.Visible
+                yield about.name, grid.with_merged(merged), about.visible != SheetVisibleEnum.Visible
 
 
 def _texts(rows: list[list[Any]]) -> pa.Array:

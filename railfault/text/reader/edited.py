@@ -6,7 +6,7 @@ from railfault import InputError
 from railfault.language import tr
 from railfault.report.text import unguard
 from railfault.tables import Paths, find_files, header_key
-from railfault.tables.sheets import read_sheets
+from railfault.tables.sheets import read_rows
 from railfault.text.paper.glossary import Glossary
 from railfault.text.reader.causes import spelling
 
@@ -15,7 +15,7 @@ def _rows(path: Paths, headers: set[str]) -> list[list[str]]:
     """The rows of such a file, below its header if it has one."""
     rows = []
     for file in find_files(path):
-        listed = read_sheets(file, file.name)[0].cells.map(unguard).to_numpy().tolist()
+        listed = [list(map(unguard, row)) for row in read_rows(file)]
         rows += listed[next((i + 1 for i, row in enumerate(listed[:10]) if header_key(row[0]) in headers), 0) :]
     return [row for row in rows if row[0]]
 
