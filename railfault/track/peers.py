@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit
 from sklearn.base import clone
 
-from railfault.track.data.inputs import SegmentModel, encoder, need_both_outcomes
+from railfault.track.data.inputs import Encoder, SegmentModel, need_both_outcomes
 from railfault.track.data.samples import covariates
 
 
@@ -39,12 +39,12 @@ class OffTheShelf(SegmentModel):
     def _fit(self, X: pd.DataFrame, y: np.ndarray, increment: np.ndarray | None) -> None:
         need_both_outcomes(y, 1)
         seen = {"all": list(X), "no history": ["margin", "days", *covariates(X)], "margin": ["margin"]}
-        self.encoder_ = encoder(X, seen[self.columns])
+        self.encoder_ = Encoder(X[seen[self.columns]])
         self.estimator_ = clone(self.estimator, safe=False)
-        self.estimator_.fit(self.encoder_.fit_transform(X), y)
+        self.estimator_.fit(self.encoder_.standardised(X), y)
 
     def _risk(self, X: pd.DataFrame) -> np.ndarray:
-        numbers = self.encoder_.transform(X)
+        numbers = self.encoder_.standardised(X)
         if hasattr(self.estimator_, "predict_proba"):
             return self.estimator_.predict_proba(numbers)[:, 1]
         return expit(self.estimator_.decision_function(numbers))

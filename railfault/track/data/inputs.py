@@ -7,10 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
@@ -21,31 +17,31 @@ MAX_CATEGORIES = 12
 BATCH = 50_000  # rows scored at a time
 
 
-def encoder(X: pd.DataFrame, columns: list[str]) -> Pipeline:
-    """An unfitted map from `columns` to standardised numbers; without its last step, to numbers in their own units.
+class Encoder:
+    """Columns as numbers, by what was `seen`: a blank is the median, and each common category gets a 0/1 column."""
 
-    A blank is the column's median, and each common category gets a 0/1 column.
-    """
-    numeric = [name for name in columns if pd.api.types.is_numeric_dtype(X[name])]
-    levels = {name: common for name in columns if name not in numeric and (common := _common_levels(X[name]))}
-    as_numbers = FunctionTransformer(_as_numbers, feature_names_out="one-to-one")
-    as_text = FunctionTransformer(_as_text, feature_names_out="one-to-one")
-    one_hot = OneHotEncoder(categories=list(levels.values()), handle_unknown="ignore", sparse_output=False)
-    parts = [("numbers", as_numbers, numeric), ("categories", make_pipeline(as_text, one_hot), list(levels))]
-    return make_pipeline(
-        ColumnTransformer(parts, verbose_feature_names_out=False),
-        SimpleImputer(strategy="median", keep_empty_features=True),
-        StandardScaler(),
-    )
+    def __init__(self, seen: pd.DataFrame) -> None:
+        self.numeric = [name for name in seen if pd.api.types.is_numeric_dtype(seen[name])]
+        self.levels = {name: _common_levels(seen[name]) for name in seen if name not in self.numeric}
+        self.medians = self._with_blanks(seen).median().fillna(0).to_numpy()
+        numbers = self.numbers(seen).to_numpy()
+        self.mean = numbers.mean(axis=0)
+        spread = numbers.std(axis=0)
+        self.scale = np.where(spread > 1e-10 * abs(self.mean), spread, 1)  # 1 for a constant, despite rounding
 
+    def numbers(self, X: pd.DataFrame) -> pd.DataFrame:
+        """In their own units."""
+        table = self._with_blanks(X)
+        return pd.DataFrame(np.where(table.isna(), self.medians, table), columns=table.columns)
 
-def _as_numbers(columns: pd.DataFrame) -> np.ndarray:
-    numbers = columns.to_numpy(float, na_value=np.nan)
-    return np.where(np.isinf(numbers), np.nan, numbers)
+    def standardised(self, X: pd.DataFrame) -> np.ndarray:
+        return (self.numbers(X).to_numpy() - self.mean) / self.scale
 
-
-def _as_text(columns: pd.DataFrame) -> pd.DataFrame:
-    return columns.astype(str).fillna("")
+    def _with_blanks(self, X: pd.DataFrame) -> pd.DataFrame:
+        numbers = X[self.numeric].to_numpy(float, na_value=np.nan)
+        flags = {f"{name}_{level}": X[name].astype(str) == level for name in self.levels for level in self.levels[name]}
+        cells = np.column_stack([np.where(np.isinf(numbers), np.nan, numbers), *flags.values()])
+        return pd.DataFrame(cells, columns=[*self.numeric, *flags])
 
 
 def _common_levels(column: pd.Series) -> list[str]:

@@ -13,7 +13,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from railfault import InputError
 from railfault.comparison import auc
 from railfault.sampling import sample_rows
-from railfault.track.data.inputs import SegmentModel, encoder, need_both_outcomes, rarer_count
+from railfault.track.data.inputs import Encoder, SegmentModel, need_both_outcomes, rarer_count
 from railfault.track.data.samples import GAPS, STEPS, covariates
 from railfault.track.paper.gamma import GammaProcess, spread_out
 
@@ -88,14 +88,11 @@ class Logistic(SegmentModel):
 
     def _fit(self, X: pd.DataFrame, y: np.ndarray, increment: np.ndarray | None) -> None:
         need_both_outcomes(y, 1)
-        self.encoder_ = encoder(X, ["margin", *covariates(X)])[:-1].fit(X)
-        self.regression_ = Regression(self._inputs(X), y)
+        self.encoder_ = Encoder(X[["margin", *covariates(X)]])
+        self.regression_ = Regression(self.encoder_.numbers(X), y)
 
     def _risk(self, X: pd.DataFrame) -> np.ndarray:
-        return self.regression_(self._inputs(X))
-
-    def _inputs(self, X: pd.DataFrame) -> pd.DataFrame:
-        return pd.DataFrame(self.encoder_.transform(X), columns=self.encoder_.get_feature_names_out())
+        return self.regression_(self.encoder_.numbers(X))
 
 
 class Svm(SegmentModel):
@@ -144,8 +141,8 @@ class Svm(SegmentModel):
         rows = svm_rows(y, self.max_rows, self.random_state)
         X, y = X.iloc[rows], y[rows]
         self.n_rows_ = len(rows)
-        self.encoder_ = encoder(X, ["margin", *covariates(X)])
-        features = self.encoder_.fit_transform(X)
+        self.encoder_ = Encoder(X[["margin", *covariates(X)]])
+        features = self.encoder_.standardised(X)
         self.chosen_ = self._choose(features, y)
         self.svc_ = _svc(self.chosen_).fit(features, y, _weights(self.chosen_, y))
 
@@ -177,7 +174,7 @@ class Svm(SegmentModel):
 
     def decision_function(self, X: pd.DataFrame) -> np.ndarray:
         """The decision value, which is positive on the failing side."""
-        return self._in_batches(lambda rows: self.svc_.decision_function(self.encoder_.transform(rows)), X)
+        return self._in_batches(lambda rows: self.svc_.decision_function(self.encoder_.standardised(rows)), X)
 
     def _risk(self, X: pd.DataFrame) -> np.ndarray:
         return expit(self.decision_function(X))

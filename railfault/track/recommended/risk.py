@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
 from railfault.sampling import sample_rows
-from railfault.track.data.inputs import SegmentModel, encoder, rarer_count
+from railfault.track.data.inputs import Encoder, SegmentModel, rarer_count
 from railfault.track.data.samples import GAPS, STEPS
 from railfault.track.peers import OffTheShelf, boosting
 from railfault.track.recommended.trend import TrendFilter, log_margin
@@ -63,7 +63,7 @@ class TrendRisk(SegmentModel):
         self.filter_ = TrendFilter().fit(X.iloc[few], y[few])
 
         table = self._table(X)
-        self.encoder_ = encoder(table, list(table)).fit(table)
+        self.encoder_ = Encoder(table)
         design = self._design(table)
         self.coef_ = _correction(design, y, 0)
         self.boosting_share_ = 0.0
@@ -137,7 +137,7 @@ class TrendRisk(SegmentModel):
         )
 
     def _design(self, table: pd.DataFrame) -> np.ndarray:
-        features = self.encoder_.transform(table).clip(-4, 4)
+        features = self.encoder_.standardised(table).clip(-4, 4)
         return np.column_stack([np.ones(len(table)), table["trend_odds"], features])
 
     def _boosting(self) -> OffTheShelf:

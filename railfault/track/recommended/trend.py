@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
-from railfault.track.data.inputs import encoder
+from railfault.track.data.inputs import Encoder
 from railfault.track.data.samples import GAPS, STEPS, covariates
 
 
@@ -98,7 +98,7 @@ class TrendFilter:
     """
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
-        self.encoder = encoder(X, ["margin", *covariates(X)]).fit(X)
+        self.encoder = Encoder(X[covariates(X)])
         self.gap = float(X["days"].median())
         last = X[STEPS[0]][X[GAPS[0]] > 0].abs()
         self.unit = max(float(last.quantile(0.7)), 1e-3) if len(last) >= 10 else float(np.median(log_margin(X))) / 2
@@ -143,9 +143,7 @@ class TrendFilter:
         return student_cdf((expected - margin / self.unit) / np.sqrt(variance * state.volatility))
 
     def _design(self, X: pd.DataFrame) -> np.ndarray:
-        design = self.encoder.transform(X).clip(-4, 4)
-        design[:, 0] = 1  # the intercept takes the margin's column, which is there so that one always is
-        return design
+        return np.column_stack([np.ones(len(X)), self.encoder.standardised(X).clip(-4, 4)])
 
     def _history(self, X: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         steps = X[STEPS].to_numpy(float).T / self.unit
