@@ -52,7 +52,7 @@ def test_ties_between_equal_classes_fall_as_in_scikit_learn():
 def test_points_that_share_one_score_have_it_in_scikit_learn_too(seed):
     X, y = table(seed)
     X = X[:, ::2]  # so that many equal rows differ in class
-    C, gamma = [0.3, 1.5, 2, 9, 100, 40], [300, 110, 200, 200, 745, 1000]
+    C, gamma = [0.25, 1.5, 2, 9, 100, 40], [300, 110, 200, 200, 745, 1000]
     assert Fitness(X, y)(C, gamma) == pytest.approx(svc_loss(X, y, C, gamma), abs=0.005)
 
 
