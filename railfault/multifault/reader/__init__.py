@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from railfault import InputError, limits
+from railfault import InputError
 from railfault.language import tr
-from railfault.multifault.reader.cases import arrange, case_numbers, without_empty_rows
-from railfault.multifault.reader.checks import gives_answer, is_counter, name_unseen, without_strays
-from railfault.multifault.reader.faults import NO_READING, fault_columns, listed_faults, marks_by_case
-from railfault.tables import Ledger, Paths, Role, Table, header_key, read_table
-from railfault.tables.headers import find_header, fold
+from railfault.multifault.reader.cases import arrange, number_cases
+from railfault.multifault.reader.columns import fault_columns, find_headers, numbers, reading_columns, true_readings
+from railfault.multifault.reader.faults import listed_faults, marks_by_case
+from railfault.multifault.reader.strays import name_unseen, without_strays
+from railfault.report.text import unguard
+from railfault.tables import Ledger, Paths, Role, Table, read_table
+from railfault.tables.headers import usual_headers_only
 
 ROLES = {
     "case": Role(
@@ -84,36 +84,32 @@ def read(
         the longest end in NaN. Cases come in the order of their identifiers, or else of the file.
     """
     table = _table(path, columns or {}, ledger=ledger, dayfirst=dayfirst, decimal=decimal).without_copies()
-    named = _headers(table, parameters or [], "data.parameters")
-    flags = _headers(table, faults, "data.faults") if faults else fault_columns(table, named)
+    named = find_headers(table, parameters or [], "data.parameters")
+    flags = find_headers(table, faults, "data.faults") if faults else fault_columns(table, named)
     if both := set(named) & {*flags, table.roles.get("faults")}:
         raise InputError(tr("{column} cannot be both a parameter and a fault.").format(column=both.pop()))
     if flags:
         marks = pd.DataFrame({header: table.flags(header) for header in flags})
-        undiagnosed = pd.Series(False, marks.index)
+        is_open = pd.Series(False, marks.index)
     else:
-        marks, undiagnosed = listed_faults(table)
-    waiting = replace(table, cells=table.cells[undiagnosed], origin=table.origin[undiagnosed])
-    if keep_open and not undiagnosed.all():
-        table = replace(table, cells=table.cells[~undiagnosed], origin=table.origin[~undiagnosed])
-    else:
-        table = table.drop(undiagnosed, tr("no diagnosis yet"))
+        marks, is_open = listed_faults(table)
+    waiting = table.take(is_open)
+    table = table.take(~is_open) if keep_open and not is_open.all() else table.drop(is_open, tr("no diagnosis yet"))
 
-    taken = set(map(fold, marks))
-    readings = _numbers(table, named or [h for h in table.others if fold(h) not in taken and _is_reading(table, h)])
-    table = without_empty_rows(table, readings)
-    case = case_numbers(table)
+    readings = numbers(table, named or reading_columns(table, list(marks)))
+    table, case = number_cases(table.drop(readings.isna().all(axis=1), tr("no readings")))
     marks = marks_by_case(table, marks.loc[case.index], case)
     readings = readings.loc[case.index]
     if not named:
-        readings = _true_readings(table, readings, case, marks)
-    _note_columns(table, list(readings), list(marks), flags, chosen=ledger is not None)
+        readings = true_readings(table, readings, case, marks)
+    if ledger is not None:
+        _note_choice(ledger, list(readings), list(marks), flags)
+    if unused := [header for header in table.others if header not in readings and header not in flags]:
+        table.ledger.note(tr("Not used for diagnosis: {names}.").format(names=", ".join(unused)))
 
-    readings = without_strays(table, readings, case, marks)
-    cases, first = arrange(table, readings, case, flags)
-    cases.update(Y=marks.loc[first].to_numpy(int), faults=list(marks), new=None)
-    if keep_open and len(waiting):
-        cases.new = _new_cases(waiting, cases.parameters, cases)
+    cases, first = arrange(table, without_strays(table, readings, case, marks), case, flags)
+    cases.update(Y=marks.loc[first].to_numpy(int), faults=list(marks))
+    cases.new = _new_cases(waiting, cases.parameters, cases) if keep_open and len(waiting) else None
     return cases
 
 
@@ -130,13 +126,14 @@ def read_new(path: Paths, known: Bunch, columns: Mapping[str, str | None] | None
         `dayfirst`, `decimal` and `ledger`, as for `read`.
     """
     table = _table(path, {**(columns or {}), "faults": ""}, **options)
-    return _new_cases(table, _headers(table, known.parameters, "data.path"), known)
+    return _new_cases(table, find_headers(table, known.parameters, "data.path"), known)
 
 
 def read_symptoms(path: Paths, ledger: Ledger | None = None) -> dict[str, list[str]]:
     """A map with a row for each fault and parameter, as a run writes it in symptoms.csv."""
-    table = read_table(path, _MAP_ROLES, ledger=ledger)
-    fault, parameter = (table.text(role).str.replace(r"^'(?=[-=+@])", "", regex=True) for role in _MAP_ROLES)
+    with usual_headers_only(_MAP_ROLES):
+        table = read_table(path, _MAP_ROLES, ledger=ledger)
+    fault, parameter = (table.text(role).map(unguard) for role in _MAP_ROLES)
     table.refuse(fault == "", "fault", tr("is empty: name the fault in every row"))
     table.refuse(parameter == "", "parameter", tr("is empty: name a parameter, or remove the row"))
     return parameter.groupby(fault).agg(list).to_dict()
@@ -144,88 +141,26 @@ def read_symptoms(path: Paths, ledger: Ledger | None = None) -> dict[str, list[s
 
 def _new_cases(table: Table, headers: list[str], known: Bunch) -> Bunch:
     """A case with no reading at all stays, so that the list can say so."""
-    readings = _numbers(table, headers)
-    table = without_empty_rows(table, readings, keep_cases=True)
-    case = case_numbers(table)
+    readings = numbers(table, headers)
+    table, case = number_cases(table)
     readings = readings.loc[case.index]
     name_unseen(table, readings, known.X)
-    cases = arrange(table, readings, case, [header for header in table.others if header in known.faults])[0]
+    cases, _ = arrange(table, readings, case, [header for header in table.others if header in known.faults])
     if cases.X.ndim < known.X.ndim:
         message = tr("{sheet} has one row for each case to diagnose, but the past cases have a row for each time step.")
-        raise InputError(message.format(sheet=table.sheets[0]))
-    return Bunch(**(cases | {"parameters": known.parameters}), faults=known.faults)
+        raise table.error(message)
+    cases.update(parameters=known.parameters, faults=known.faults)
+    return cases
 
 
 def _table(path: Paths, columns: Mapping[str, str | None], **options: Any) -> Table:
     table = read_table(path, ROLES, columns, **options).filled_down("group", "case")
     # A capital T is a temperature, unless its unit is one of time.
-    if not columns.get("step") and re.fullmatch(r"T(?!\W+(?:m?s|sec|min|h)\b)(?:\W.*)?", table.roles.get("step", "")):
-        return replace(table, roles={role: header for role, header in table.roles.items() if role != "step"})
-    return table
+    is_temperature = re.fullmatch(r"T(?!\W+(?:m?s|sec|min|h)\b)(?:\W.*)?", table.roles.get("step", ""))
+    return table.with_roles(step=None) if is_temperature and not columns.get("step") else table
 
 
-def _headers(table: Table, names: Sequence[str], setting: str) -> list[str]:
-    """The file's spelling of each name. One that states another unit is another column."""
-    headers = list(table.cells)
-    chosen = []
-    for name in map(str, names):
-        found = [name] if name in table.cells else [headers[i] for i in find_header(name, headers)]
-        if len(found) != 1 or len({_unit(name), _unit(found[0])} - {""}) > 1:
-            message = tr("{sheet} needs one column {name!r}, as in {setting}. It has: {headers}.")
-            listed = ", ".join(headers[:60])
-            raise InputError(message.format(sheet=table.sheets[0], name=name, setting=setting, headers=listed))
-        chosen.append(found[0])
-    return list(dict.fromkeys(chosen))
-
-
-def _unit(header: str) -> str:
-    return re.sub(r"[\W_]+", "", fold(header)).removeprefix(header_key(header))
-
-
-def _is_reading(table: Table, header: str) -> bool:
-    return not re.fullmatch(NO_READING, header) and table.is_numeric(header)
-
-
-def _numbers(table: Table, headers: list[str]) -> pd.DataFrame:
-    if not headers:
-        message = tr("{sheet} has no column of readings. Its headers are: {headers}.")
-        raise InputError(message.format(sheet=table.sheets[0], headers=", ".join(table.cells.columns[:60])))
-    if len(headers) > limits.MULTIFAULT_PARAMETERS:
-        message = tr("{sheet} has {count:,} parameters; the limit is {limit:,}.")
-        raise InputError(message.format(sheet=table.sheets[0], count=len(headers), limit=limits.MULTIFAULT_PARAMETERS))
-    return table.number_columns(headers)
-
-
-def _true_readings(table: Table, readings: pd.DataFrame, case: pd.Series, marks: pd.DataFrame) -> pd.DataFrame:
-    """Without the columns whose values show them to be row numbers, or to have been filled in from the diagnosis."""
-    by_case = readings.groupby(case, sort=False).max()
-    Y = marks.groupby(case, sort=False).any().to_numpy()
-    label = np.unique(Y, axis=0, return_inverse=True)[1]
-    counters = [header for header in readings if is_counter(by_case[header]) or is_counter(readings[header])]
-    telling = [header for header in readings if gives_answer(by_case[header], Y, label)]
-    if len({*counters, *telling}) == readings.shape[1]:
-        message = tr(
-            "{sheet} has no readings but {columns}, which number the rows or repeat the diagnosis. "
-            "If they are measured, name them in data.parameters=[…]."
-        )
-        raise InputError(message.format(sheet=table.sheets[0], columns=", ".join(readings)))
-    if telling:
-        message = tr(
-            "Not used, since it repeats the diagnosis: {columns}. "
-            "If it is measured before the fault is known, name it with the other readings in data.parameters=[…]."
-        )
-        table.ledger.warn(message.format(columns=", ".join(telling)))
-    return readings.drop(columns=[*counters, *telling])
-
-
-def _note_columns(table: Table, parameters: list[str], faults: list[str], flags: list[str], chosen: bool) -> None:
-    note = table.ledger.note
-    if chosen and flags:
-        note(tr("Faults: {names}. data.faults=[…] chooses other yes/no columns.").format(names=", ".join(faults)))
-    elif chosen:
-        note(tr("Faults: {names}.").format(names=", ".join(faults)))
-    if chosen:
-        note(tr("Parameters: {names}. data.parameters=[…] chooses others.").format(names=", ".join(parameters)))
-    used = {*parameters, *flags}
-    if unused := [header for header in table.others if header not in used]:
-        note(tr("Not used for diagnosis: {names}.").format(names=", ".join(unused)))
+def _note_choice(ledger: Ledger, parameters: list[str], faults: list[str], flags: list[str]) -> None:
+    sentence = tr("Faults: {names}. data.faults=[…] chooses other yes/no columns.") if flags else tr("Faults: {names}.")
+    ledger.note(sentence.format(names=", ".join(faults)))
+    ledger.note(tr("Parameters: {names}. data.parameters=[…] chooses others.").format(names=", ".join(parameters)))

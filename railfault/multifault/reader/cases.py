@@ -6,17 +6,8 @@ from sklearn.utils import Bunch
 
 from railfault import InputError, limits
 from railfault.language import N_, tr
-from railfault.multifault.reader.faults import natural
-from railfault.tables import Table, values
+from railfault.tables import Table, natural
 from railfault.tables.headers import override
-
-
-def without_empty_rows(table: Table, readings: pd.DataFrame, keep_cases: bool = False) -> Table:
-    """Without rows that have no readings, unless `keep_cases`, and without repeats."""
-    table = table.drop(readings.isna().all(axis=1) & (not keep_cases), tr("no readings"))
-    if "case" in table and ("step" in table or "date" in table or table.text("case").value_counts().median() < 2):
-        table = table.drop(table.cells.duplicated(), tr("a repeat of an earlier row"))
-    return table
 
 
 def arrange(table: Table, readings: pd.DataFrame, case: pd.Series, faults: list[str]) -> tuple[Bunch, pd.Index]:
@@ -57,24 +48,23 @@ def arrange(table: Table, readings: pd.DataFrame, case: pd.Series, faults: list[
     return cases, first
 
 
-def case_numbers(table: Table) -> pd.Series:
-    """Each row's case. Identifiers may start again for each group, and on each sheet."""
+def number_cases(table: Table) -> tuple[Table, pd.Series]:
+    """The table without repeated rows, and each row's case. Identifiers may start again in each group and sheet."""
     if "case" not in table:
         if "step" in table and table.is_numeric("step") and table.text("step").value_counts().max() > 2:
-            table.header("case")
-        return pd.Series(np.arange(len(table)), table.cells.index)
+            table.header("case")  # steps that recur need a column of cases, and this refusal asks for it
+        return table, pd.Series(np.arange(len(table)), table.cells.index)
+    if "step" in table or "date" in table or table.text("case").value_counts().median() < 2:
+        table = table.drop(table.cells.duplicated(), tr("a repeat of an earlier row"))
     table.refuse(table.text("case") == "", "case", tr("is empty: every row needs its case"))
     keys = [_ranks(table.labels(role)) for role in ("case", "group") if role in table]
     if "group" in table:
-        table.refuse(
-            (keys[1].groupby(keys[0]).transform("nunique") > 1) & (table.text("group") == ""),
-            "group",
-            tr("is empty: every row of a case needs its group"),
-        )
+        mixed = keys[1].groupby(keys[0]).transform("nunique") > 1
+        table.refuse(mixed & (table.text("group") == ""), "group", tr("is empty: every row of a case needs its group"))
     case = keys[0].groupby(keys).ngroup()
     if len(table.sheets) > 1 and not case.is_unique and _clock(table, case).duplicated().any():
-        return case.groupby([case, table.origin.sheet]).ngroup()
-    return case
+        case = case.groupby([case, table.origin.sheet]).ngroup()
+    return table, case
 
 
 def _clock(table: Table, case: pd.Series) -> pd.DataFrame:
@@ -104,8 +94,8 @@ def _steps(table: Table, case: pd.Series) -> pd.Series:
 
 def _times(table: Table, role: str) -> pd.Series:
     cells = table.text(role)
-    if cells.str.fullmatch(r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?").all():
-        return cells.map({text: values.seconds_of_day(text) for text in cells.unique()})
+    if (seconds := table.clock(role)) is not None:
+        return seconds
     if cells.str.fullmatch(r"[^\d\s.+-]+\s*\d+|\d+\s*[^\d\s.]+").all():  # t1, t2, … or 5 s, 10 s, …
         return _ranks(cells)
     is_date = role == "date" or cells.str.fullmatch(r"\d+\.\d+\.\d+").all() or not table.is_numeric(role)

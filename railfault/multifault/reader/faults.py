@@ -1,18 +1,17 @@
-"""The faults of each row: from yes/no columns, or from a cell that lists them."""
+"""The faults of each row and of each case."""
 
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from railfault import InputError, limits
+from railfault import limits
 from railfault.language import tr
-from railfault.multifault.reader.checks import nearly_same
-from railfault.tables import Table, values
-from railfault.tables.headers import fold, override
+from railfault.tables import Table, fold, natural
+from railfault.tables.headers import override
 
-_HEALTHY = re.compile(
+ENOUGH = 20  # cases, before their values can show what a column is, or what is usual in it
+HEALTHY = re.compile(
     r"none|normal|ok|good|healthy|nff|no(?:[ _-](?:fault|failure|defect|error|problem)s?(?: found)?)?|[-0—/无]|"
     r"(?:检查|运行|设备|状态)?(?:正常|健康|良好|合格)|(?:无|未见|未发现|没有)(?:明显)?(?:故障|异常|问题)"
 )
@@ -20,77 +19,25 @@ _OPEN = re.compile(
     r"unknown|tb[dc]|pending|under investigation|\?+|"
     r"(?:原因)?(?:待(?:查|定|分析|确认|排查|核实)|未知|不[明详]|[调排]查中)"
 )
-# Row numbers, identifiers and counts of faults are numbers, but they would give the answer away.
-NO_READING = (
-    r"(?i)no\.?|#|index|row|column 1|unnamed.*|(.*[\s_])?id|.*[\s_]no\.|.*[序编车机单]号|"
-    r"(n|num|number of)[\s_]*faults|fault[\s_]*count|故障(数|数量|个数)"
-)
-
-
-def fault_columns(table: Table, parameters: list[str]) -> list[str]:
-    """The yes/no columns, unless one cell lists the faults."""
-    listed = table.roles.get("faults")
-    if listed and not _is_flag(table, listed):
-        return []
-    free = {h for h in table.others if h not in parameters and not re.fullmatch(NO_READING, h)}
-    found = [header for header in table.cells if (header == listed or header in free) and _is_flag(table, header)]
-    if not found:
-        message = tr(
-            "{sheet} has no column that is known to hold faults. Its headers are: {headers}. Name the one that lists "
-            'them with {setting}, or the yes/no columns with "data.faults=[HEADER,HEADER]"'
-        )
-        headers = ", ".join(table.cells.columns[:40])
-        raise InputError(message.format(sheet=table.sheets[0], headers=headers, setting=override("faults", "HEADER")))
-    found = [header for header in found if not _HEALTHY.fullmatch(fold(header))] or found
-    summary = _summary_column(pd.DataFrame({header: table.flags(header) for header in found}))
-    return [header for header in found if header != summary]
-
-
-def _summary_column(marks: pd.DataFrame) -> str | None:
-    """The column, if there is one, that only says whether any of the others is set."""
-    count = marks.sum(axis=1)
-    for header, column in marks.items() if marks.shape[1] > 2 else ():
-        others = count > column
-        if nearly_same(column, others):
-            closest = marks.drop(columns=header).ne(column, axis=0).sum().min()
-            if (column != others).sum() < closest:  # or it is merely the twin of a common fault
-                return str(header)
-    return None
-
-
-def _is_flag(table: Table, header: str) -> bool:
-    """Whether a column says yes or no, bar the odd slip, which `Table.flags` then names."""
-    counts = table.text(header).value_counts().drop("", errors="ignore")
-    if not 0 < len(counts) <= 8:
-        return False
-    return sum(count for text, count in counts.items() if _says_yes_or_no(text)) > 0.9 * counts.sum()
-
-
-def _says_yes_or_no(text: str) -> bool:
-    try:
-        values.flag(text)
-    except ValueError:
-        return False
-    return True
+_SEPARATORS = re.compile(r"[;,、|]|(?<=\w) ?\+ ?(?=\w)")
 
 
 def listed_faults(table: Table) -> tuple[pd.DataFrame, pd.Series]:
     """A yes/no column for each name in cells such as `F1;F2` or `漏气、堵塞`, and which rows await a diagnosis."""
     code, cells = pd.factorize(table.labels("faults"))
-    lists = [
-        [name.strip() for name in re.split(r"[;,、|]|(?<=\w) ?\+ ?(?=\w)", cell) if name.strip()] for cell in cells
-    ]
+    lists = [[name.strip() for name in _SEPARATORS.split(cell) if name.strip()] for cell in cells]
     alone = {fold(name) for names in lists for name in names}
     lists = [[part for name in names for part in _split_further(name, alone)] for names in lists]
     spelling = {fold(name): name for name in sorted({name for names in lists for name in names}, reverse=True)}
-    keys = sorted((key for key in spelling if not _HEALTHY.fullmatch(key) and not _OPEN.fullmatch(key)), key=natural)
+    keys = sorted((key for key in spelling if not HEALTHY.fullmatch(key) and not _OPEN.fullmatch(key)), key=natural)
     if not 0 < len(keys) <= limits.MULTIFAULT_FAULTS:
         message = tr(
             "{sheet}, column {column} names {count:,} faults, and there must be 1 to {limit}. "
             "Separate names with ; or 、. For another column, add {setting}"
         )
-        where = {"sheet": table.sheets[0], "column": table.header("faults"), "setting": override("faults", "HEADER")}
-        raise InputError(message.format(count=len(keys), limit=limits.MULTIFAULT_FAULTS, **where))
+        setting = override("faults", "HEADER")
+        limit = limits.MULTIFAULT_FAULTS
+        raise table.error(message, column=table.header("faults"), count=len(keys), limit=limit, setting=setting)
     present = np.array([np.isin(keys, [fold(name) for name in names]) for names in lists])
     marks = pd.DataFrame(present[code], table.cells.index, [spelling[key] for key in keys])
 
@@ -101,7 +48,7 @@ def listed_faults(table: Table) -> tuple[pd.DataFrame, pd.Series]:
         case = [table.labels(role) for role in ("group", "case") if role in table]
         pending = (blank | pending).groupby(case).transform("all") & pending.groupby(case).transform("any")
         blank = blank.groupby(case).transform("all")
-    if any(map(_HEALTHY.fullmatch, spelling)):
+    if any(map(HEALTHY.fullmatch, spelling)):
         return marks, blank | pending
     if blank.any():
         message = tr("{count:,} row(s) with nothing under {column} count as healthy.")
@@ -115,13 +62,13 @@ def marks_by_case(table: Table, marks: pd.DataFrame, case: pd.Series) -> pd.Data
     if mixed := case[(whole != marks).any(axis=1)].nunique():
         message = tr("{count:,} case(s) show a fault on only some of their rows. It counts for the whole case.")
         table.ledger.note(message.format(count=mixed))
-    if mixed == 1 and case.nunique() >= 20:  # the one exception to the file's habit
+    if mixed == 1 and case.nunique() >= ENOUGH:  # the one exception to the file's habit
         for fault in marks:
             share = marks[fault].groupby(case).transform("mean")
             odd = (share > 0) & (share < 1) & (marks[fault] == (share <= 0.5))
             column = fault if fault in table.cells else "faults"
             table.name_cells(odd, column, tr("differs from the other rows of its case. Check it."))
-    elif "faults" in table and marks.columns[0] not in table.cells and case.nunique() >= 20:
+    elif "faults" in table and marks.columns[0] not in table.cells and case.nunique() >= ENOUGH:
         once = marks.groupby(case).any().sum() == 1
         odd = marks.loc[:, once].any(axis=1)
         first = odd & (odd.groupby(case).cumsum() == 1)
@@ -135,8 +82,3 @@ def _split_further(name: str, alone: set[str]) -> list[str]:
         if all(fold(part) in alone for part in re.split(separator, name)) and re.search(separator, name):
             return re.split(separator, name)
     return [name]
-
-
-def natural(name: str) -> list[Any]:
-    """A sort key that puts F2 before F10."""
-    return [*(part.zfill(30) if part.isdigit() else part for part in re.split(r"(\d+)", name)), name]

@@ -1,54 +1,16 @@
-"""Numbers that are no readings, and readings that were mistyped."""
-
-from typing import Any
+"""Readings that were mistyped, beyond the lone ones that the shared check finds."""
 
 import numpy as np
 import pandas as pd
 
 from railfault.language import tr
+from railfault.multifault.reader.faults import ENOUGH
 from railfault.tables import Table
 from railfault.tables.strays import stray_numbers
 
-_ENOUGH = 20  # cases, before their values can show what a column is
-_FEWEST = 5  # cases on each side of a yes/no question
 _APART = 3  # times the range of the other readings
 _FEW = 0.05  # of the rows; more readings than that, set apart from the rest, are another way of running
 _NO_READING_CODES = (99, 99.9, 999, 999.9, 9999, 99999, 999999, 3276.7, 6553.5, 32767, 32768, 65535)  # or negative
-_SLIPS = 0.1  # of the smaller side, in a column that repeats another
-
-
-def is_counter(values: pd.Series) -> bool:
-    """Whether a column numbers its rows: distinct whole numbers that fill their range, or that follow the rows."""
-    if len(values) < _ENOUGH or not (values % 1 == 0).all() or not values.is_unique:
-        return False
-    in_order = values.is_monotonic_increasing or values.is_monotonic_decreasing
-    return bool(values.max() - values.min() < (100 if in_order else 2) * len(values))
-
-
-def nearly_same(says: Any, truth: Any) -> bool:
-    """Whether two yes/no columns agree, bar a few slips."""
-    smaller = min(truth.sum(), (~truth).sum())
-    return bool(smaller >= _FEWEST and (says != truth).sum() <= _SLIPS * smaller)
-
-
-def gives_answer(values: pd.Series, Y: np.ndarray, label: np.ndarray) -> bool:
-    """Whether a column was filled in from the diagnosis. `label` numbers each case's fault set.
-
-    A flag, a severity or a repair's cost has one value, or none, exactly when a fault is absent. A code or a count
-    has one value for each fault set. A measurement does neither.
-    """
-    code = pd.factorize(values, use_na_sentinel=False)[0]
-    commonest = np.bincount(code).max()
-    if len(code) < _ENOUGH or commonest < _FEWEST:
-        return False
-    for present in (Y.any(axis=1), *Y.T):
-        if not present.all() and nearly_same(code != np.bincount(code[~present]).argmax(), present):
-            return True
-    # Leaving one case out of each set, since a set of one agrees with itself.
-    agreeing = pd.DataFrame({"set": label, "code": code}).value_counts().groupby("set").max() - 1
-    comparable = len(code) - len(agreeing)
-    varying = (len(code) - commonest) * comparable / len(code)
-    return bool(varying >= _FEWEST and comparable - agreeing.sum() <= _SLIPS * varying)
 
 
 def without_strays(table: Table, readings: pd.DataFrame, case: pd.Series, marks: pd.DataFrame) -> pd.DataFrame:
@@ -61,7 +23,7 @@ def without_strays(table: Table, readings: pd.DataFrame, case: pd.Series, marks:
         far = stray_numbers(column) | (apart[header] & is_slip)
         if far.any():
             far &= ~_symptomatic(far, case, marks)
-            table.name_cells(far, str(header), tr("is far off the scale of the others, and was not used. Check it."))
+            table.name_strays(far, str(header))
             column = column.mask(far)
         if not case.is_unique:
             steps = column.groupby(case)
@@ -81,7 +43,7 @@ def _set_apart(column: pd.Series) -> pd.Series:
     high = ordered[-1 - trimmed]
     rank = np.unique(ordered, return_inverse=True)[1]
     # A few levels, such as the notches of a controller, have no scale to be off.
-    gap = np.where(rank[-1 - trimmed] - rank[trimmed] >= _ENOUGH / 2, _APART * (high - low), np.inf)
+    gap = np.where(rank[-1 - trimmed] - rank[trimmed] >= ENOUGH / 2, _APART * (high - low), np.inf)
     floor = low[low - ordered[trimmed - 1] > gap].max(initial=-np.inf)
     ceiling = high[ordered[-trimmed] - high > gap].min(initial=np.inf)
     return (column < floor) | (column > ceiling)
@@ -101,7 +63,7 @@ def _symptomatic(far: pd.Series, case: pd.Series, marks: pd.DataFrame) -> pd.Ser
 def name_unseen(table: Table, readings: pd.DataFrame, known: np.ndarray) -> None:
     """Name new readings well outside the past ones. They stay, since a new fault looks like a slip."""
     past = pd.DataFrame(known.reshape(-1, known.shape[-1]))
-    for header, low, high in zip(readings, past.min(), past.max()) if len(known) >= _ENOUGH else ():
+    for header, low, high in zip(readings, past.min(), past.max()) if len(known) >= ENOUGH else ():
         margin = (high - low) / 3
         outside = (readings[header] < low - margin) | (readings[header] > high + margin)
         if outside.any():
