@@ -1,18 +1,16 @@
 """The paper's first stage: one Elman network per fault, each on its own parameters."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.linalg import block_diag
-from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
 from railfault.multifault.data.readings import FaultClassifier, Readings, as_faults, blocks
 from railfault.multifault.paper.symptoms import Discriminant
-
-_SIDE_BY_SIDE = 8  # networks that share one block-diagonal matrix; more would mostly multiply zeros
 
 
 class Net(NamedTuple):
@@ -39,29 +37,18 @@ def _output(drives: Any, U: Any, w: Any, c: Any, tanh: Callable[[Any], Any]) -> 
 
 
 def _loss(weights: list[Any], masks: list[Any], batch: list[Any], seed: Any) -> tuple[Any, list[Any]]:
-    """The sum of the networks' mean squared errors. The masks cut every link between two networks."""
+    """The sum of the stacked networks' mean squared errors. A mask hides the parameters that each may not read."""
     from railfault.training import tf
 
     W, U, b, w, c = weights
     X, targets = batch
     inputs = tf.reshape(tf.transpose(X, [1, 0, 2]), [-1, X.shape[2]])
-    drives = tf.split(tf.nn.bias_add(inputs @ (W * masks[0]), b), X.shape[1])
-    y = _output(drives, U * masks[1], w * masks[2], c, tf.tanh)
-    return tf.reduce_mean(tf.square(y - targets)) * targets.shape[1], masks
+    drives = tf.split(inputs @ (W * masks[0]) + b[:, None], X.shape[1], axis=1)
+    y = tf.squeeze(_output(drives, U, w, c[:, None], tf.tanh), axis=2)
+    return tf.reduce_mean(tf.square(y - tf.transpose(targets))) * targets.shape[1], masks
 
 
-def _join(nets: Sequence[Net], symptoms: Sequence[list[int]], parameters: int) -> Net:
-    """Several networks as one wide network that reads all the parameters."""
-    W, U, b, w, c = zip(*nets)
-    wide = [np.eye(parameters)[:, columns] @ part for part, columns in zip(W, symptoms)]
-    return Net(np.hstack(wide), block_diag(*U), np.concatenate(b), block_diag(*w), np.concatenate(c))
-
-
-def _part(wide: Net, i: int, columns: list[int], hidden: int) -> Net:
-    own = slice(i * hidden, (i + 1) * hidden)
-    return Net(wide.W[columns, own], wide.U[own, own], wide.b[own], wide.w[own, i : i + 1], wide.c[i : i + 1])
-
-
+@dataclass(eq=False, repr=False)
 class ElmanBank(FaultClassifier):
     """Independent Elman networks with targets ±1, trained side by side with Adam.
 
@@ -84,23 +71,13 @@ class ElmanBank(FaultClassifier):
         Seeds the first weights and the order of the cases.
     """
 
-    def __init__(
-        self,
-        hidden: int = 16,
-        epochs: int = 60,
-        symptoms: Sequence[Sequence[int] | None] | None = None,
-        batch_size: int = 32,
-        learning_rate: float = 0.001,
-        max_steps: int = 20,
-        random_state: int | None = 0,
-    ):
-        self.hidden = hidden
-        self.epochs = epochs
-        self.symptoms = symptoms
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.max_steps = max_steps
-        self.random_state = random_state
+    hidden: int = 16
+    epochs: int = 60
+    symptoms: Sequence[Sequence[int] | None] | None = None
+    batch_size: int = 32
+    learning_rate: float = 0.001
+    max_steps: int = 20
+    random_state: int | None = 0
 
     def fit(self, X: Any, Y: Any, groups: Any = None) -> Self:
         if self.hidden < 1 or self.max_steps < 1 or not self.learning_rate > 0:
@@ -113,12 +90,7 @@ class ElmanBank(FaultClassifier):
             raise InputError(f"symptoms has {len(given)} entries, and Y has {Y.shape[1]} faults.")
         self.seed_ = check_random_state(self.random_state).randint(2**31 - 1)
         self.symptoms_ = [_columns(X, y, columns) for y, columns in zip(Y.T, given)]
-        self.nets_: list[Net] = []
-        self.losses_ = np.zeros(self.epochs)  # the networks' mean squared error in each epoch
-        for team in gen_batches(Y.shape[1], _SIDE_BY_SIDE):
-            nets, losses = self._train(X, Y[:, team], range(team.start, team.stop), self.symptoms_[team])
-            self.nets_ += nets
-            self.losses_ += losses / Y.shape[1]
+        self.nets_, self.losses_ = self._train(X, Y, range(Y.shape[1]), self.symptoms_)
         return self
 
     def fit_fault(self, X: Any, y: Any, fault: int | None = None, symptoms: Sequence[int] | None = None) -> Self:
@@ -158,19 +130,25 @@ class ElmanBank(FaultClassifier):
         return (self.possibility(X) > 0).astype(int)
 
     def _train(self, X: np.ndarray, Y: np.ndarray, faults: Any, symptoms: list[list[int]]) -> tuple[list[Net], Any]:
+        """A network for each of `faults`, and their mean squared error in each epoch."""
         from railfault.training import train
 
-        rngs = [np.random.default_rng([self.seed_, fault]) for fault in faults]
-        start = _join([Net.initial(len(c), self.hidden, rng) for c, rng in zip(symptoms, rngs)], symptoms, X.shape[2])
-        trained = train(
-            _loss, start, [X, 2 * Y - 1], state=[start.W != 0, start.U != 0, start.w != 0],
-            epochs=self.epochs, batch_size=self.batch_size, learning_rate=self.learning_rate, seed=self.seed_,
-        )  # fmt: skip
-        nets = [_part(Net(*trained.weights), i, columns, self.hidden) for i, columns in enumerate(symptoms)]
+        nets = []
+        for fault, columns in zip(faults, symptoms):
+            net = Net.initial(len(columns), self.hidden, np.random.default_rng([self.seed_, fault]))
+            nets.append(net._replace(W=np.eye(X.shape[2])[:, columns] @ net.W))  # zero for the other parameters
+        stacked = Net(*map(np.stack, zip(*nets)))
+        schedule: dict[str, Any] = {
+            "epochs": self.epochs,
+            "batch_size": self.batch_size,
+            "learning_rate": self.learning_rate,
+        }
+        trained = train(_loss, stacked, [X, 2 * Y - 1], state=[stacked.W != 0], seed=self.seed_, **schedule)
+        nets = [Net(W[columns], *rest) for columns, W, *rest in zip(symptoms, *trained.weights)]
         # A fault that never or always occurs leaves nothing to learn, however short the training was.
         for i in np.flatnonzero(np.ptp(Y, axis=0) == 0):
             nets[i] = nets[i]._replace(w=0 * nets[i].w, c=np.full(1, 20 * Y[0, i] - 10, np.float32))
-        return nets, trained.losses
+        return nets, trained.losses / len(nets)
 
 
 def _columns(X: np.ndarray, y: np.ndarray, given: Sequence[int] | None) -> list[int]:
