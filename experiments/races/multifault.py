@@ -10,10 +10,11 @@ from sklearn.utils import check_random_state
 
 from races import Growth, Race
 from railfault import multifault
-from railfault.multifault import data, worklist
+from railfault.multifault import data
 from railfault.multifault.data.readings import Readings
 from railfault.multifault.paper.elman import Net
 from railfault.multifault.paper.symptoms import symptom_map
+from railfault.multifault.worklist.diagnosis import diagnose
 
 _CASES, _HIDDEN, _BATCH, _EPOCHS, _RATE = 897, 8, 32, 20, 0.002  # a small rate keeps the final loss steady
 _SEED = check_random_state(0).randint(2**31 - 1)
@@ -117,7 +118,7 @@ def _diagnose(scale: float, folder: Path, gaps: bool = False) -> Callable[[], An
     model = _fitted()
     if gaps:
         cases.X[np.arange(len(cases.X)), :, np.arange(len(cases.X)) % len(cases.parameters)] = np.nan
-    return partial(worklist.diagnose, model, cases.X, names=cases)
+    return partial(diagnose, model, cases.X, names=cases)
 
 
 GROWTH = [

@@ -56,6 +56,18 @@ def test_the_unmeasured_and_the_unknown_are_not_called_healthy(work, pumps, mode
     assert listed.loc["no pressure", "P(leak)"] == pytest.approx(pumps.faults.str.contains("leak").mean(), abs=0.05)
     assert listed.symptoms["leaky"] == "leak: pressure"
     assert "row 7, column heat" in warnings[0]
+    assert result.headline == (
+        "1 of the 6 new cases have a known fault. Look for: leak (1) in leaky. "
+        "Unlike any past case, so inspect by hand (1): hot. "
+        "Readings missing, so measure again (2): no pressure, nothing."
+    )
+
+
+def test_the_decision_names_rows_where_cases_have_no_numbers(work, pumps):
+    pumps.loc[100, "heat"] = 90
+    new = new_pumps(*[["", 9, 2, 70]] * 2, ["", 9, 4, 70]).drop(columns="case")
+    assert "wear (1) in row 4." in work(pumps.drop(columns="case"), new)[0].headline
+    assert "row 102" in work(pumps.drop(columns="case"))[0].headline
 
 
 def test_readings_that_are_noise_flag_every_row(work, pumps):

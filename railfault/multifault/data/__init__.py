@@ -68,13 +68,14 @@ def own(data: "Settings", ledger: Ledger) -> Bunch:
     chosen = {"faults": data.faults, "parameters": data.parameters}
     cases = reader.read(data.path, data.columns, keep_open=not data.new, **chosen, **options)
     if len(cases.Y) < 2:
-        raise InputError(
-            tr("The file has one diagnosed case. Learning needs at least two, and some tens of each fault.")
-        )
+        message = tr("The file has one diagnosed case. Learning needs at least two, and some tens of each fault.")
+        raise InputError(message)
     if data.new:
         cases.new = reader.read_new(data.new, cases, data.columns, **options)
-    # Sorted, so that the order of the rows changes nothing. The index of `ids` keeps the file's order.
-    return _completed(take(cases, np.lexsort(flat(cases.X)[:, :8].T)), data, ledger)
+    # Sorted, so that the order of the rows changes nothing. `labels` and the index of `ids` keep the file's order.
+    order = np.lexsort(flat(cases.X)[:, :8].T)
+    cases.update({key: cases[key].take(order, axis=0) for key in ("X", "Y", "groups", "ids") if cases[key] is not None})
+    return _completed(cases, data, ledger)
 
 
 def public(data: "Settings", ledger: Ledger) -> Bunch:
@@ -86,17 +87,12 @@ def simulated(data: "Settings", seed: int) -> Bunch:
 
 
 def _completed(cases: Bunch, data: "Settings", ledger: Ledger | None) -> Bunch:
-    """Cases of any source have `ids`, `new` (cases, or None) and `expert_map` (the user's symptom map, or None)."""
-    cases.setdefault("ids", pd.DataFrame({N_("case"): np.arange(len(cases.X)) + 1}))
+    """Cases of any source have `ids`, `labels`, `new` (cases, or None) and `expert_map` (the user's map, or None)."""
+    cases.setdefault("labels", np.arange(len(cases.X)) + 1)
+    cases.setdefault("ids", pd.DataFrame({N_("case"): cases.labels}))
     cases.setdefault("new", None)
     cases.expert_map = reader.read_symptoms(data.symptoms, ledger) if data.symptoms else None
     return cases
-
-
-def take(cases: Bunch, rows: np.ndarray) -> Bunch:
-    """Some of the cases, by position or by mask."""
-    some = {key: cases[key][rows] for key in ("X", "Y", "groups") if cases.get(key) is not None}
-    return Bunch(**(cases | some | ({"ids": cases.ids.iloc[rows]} if "ids" in cases else {})))
 
 
 def as_table(cases: Bunch) -> pd.DataFrame:

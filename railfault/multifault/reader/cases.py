@@ -6,7 +6,7 @@ from sklearn.utils import Bunch
 
 from railfault import InputError, limits
 from railfault.language import N_, tr
-from railfault.tables import Table, natural
+from railfault.tables import Table, natural, place
 from railfault.tables.headers import override
 
 
@@ -44,8 +44,18 @@ def arrange(table: Table, readings: pd.DataFrame, case: pd.Series, faults: list[
         parameters=list(readings),
         ids=ids.reset_index(drop=True),
         id_headers=keys,
+        labels=_labels(table, first),
     )
     return cases, first
+
+
+def _labels(table: Table, first: pd.Index) -> np.ndarray:
+    """What the decision calls each case: its identifier if no other case has it, or else its place in the files."""
+    if "case" in table and table.text("case")[first].is_unique:
+        return table.text("case")[first].to_numpy()
+    if len(table.sheets) > 1:
+        return np.array([place(*where) for where in table.where.loc[first].itertuples(index=False)])
+    return np.array([tr("row {row}").format(row=row) for row in table.origin.row[first]])
 
 
 def number_cases(table: Table) -> tuple[Table, pd.Series]:
