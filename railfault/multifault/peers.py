@@ -1,10 +1,12 @@
 """What the two models are compared with: the paper's baselines, and what one would take off the shelf."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from c50py import C5Classifier
+from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
@@ -16,6 +18,7 @@ from railfault.multifault.paper.ecoc import WINDOWS, Ecoc, EcocSvm
 from railfault.sampling import sample_rows
 
 
+@dataclass(eq=False, repr=False)
 class OnWindows(FaultClassifier):
     """Any classifier on each parameter's standardised means over some `windows` of time.
 
@@ -23,11 +26,10 @@ class OnWindows(FaultClassifier):
     than `max_cases` training cases it takes a sample.
     """
 
-    def __init__(self, estimator: Any, target: str = "each", windows: int = WINDOWS, max_cases: int = 100_000):
-        self.estimator = estimator
-        self.target = target
-        self.windows = windows
-        self.max_cases = max_cases
+    estimator: Any
+    target: str = "each"
+    windows: int = WINDOWS
+    max_cases: int = 100_000
 
     def fit(self, X: Any, Y: Any, groups: Any = None) -> Self:
         X, Y = self._validate(X, Y)
@@ -35,9 +37,8 @@ class OnWindows(FaultClassifier):
         self.sets_, label = np.unique(Y, axis=0, return_inverse=True)
         rows = sample_rows(label, self.max_cases)
         X = self.readings_.transform(X)[rows]
-        targets = {"each": Y[rows].T, "all": [Y[rows] if Y.shape[1] > 1 else Y[rows, 0]], "sets": [label[rows]]}[
-            self.target
-        ]
+        Y = Y[rows]
+        targets = {"each": Y.T, "all": [Y if Y.shape[1] > 1 else Y[:, 0]], "sets": [label[rows]]}[self.target]
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The number of unique classes")  # many sets, few cases
             self.models_ = [(clone(self.estimator) if np.ptp(y) else DummyClassifier()).fit(X, y) for y in targets]
@@ -66,23 +67,6 @@ class _Neighbours(KNeighborsClassifier):
         return super().fit(X, y)
 
 
-class C50(ClassifierMixin, BaseEstimator):
-    """A pruned tree from the package c50py, which is imported only when it is needed."""
-
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        from c50py import C5Classifier
-
-        self.tree_ = C5Classifier(infer_categorical=False).fit(X, y)
-        self.classes_ = self.tree_.classes_
-        return self
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.tree_.predict(X)
-
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return self.tree_.predict_proba(X)
-
-
 def naive() -> OnWindows:
     """Always the commonest fault set."""
     return OnWindows(DummyClassifier(), "sets")
@@ -92,7 +76,7 @@ def peers() -> dict[str, OnWindows]:
     """Untuned classifiers: the paper's three, of which its OVA-SVM is the RBF SVM, and others from scikit-learn."""
     forest = ExtraTreesClassifier(random_state=0)
     return {
-        "C5.0": OnWindows(C50(), windows=1, max_cases=3000),
+        "C5.0": OnWindows(C5Classifier(infer_categorical=False), windows=1, max_cases=3000),
         "k-NN": OnWindows(_Neighbours(5)),
         "logistic": OnWindows(LogisticRegression(C=100, solver="newton-cholesky")),
         "RBF SVM": OnWindows(SVC(C=10), max_cases=5000),
@@ -103,7 +87,7 @@ def peers() -> dict[str, OnWindows]:
 
 def baselines(C: float = 10.0, gamma: float | None = None) -> dict[str, Any]:
     """The paper's Table 5: three classifiers, alone and inside its ECOC scheme. A tree does best on plain means."""
-    tree = C50()
+    tree = C5Classifier(infer_categorical=False)
     neighbours = _Neighbours(5)
     return {
         "C5.0": OnWindows(tree, windows=1),

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from sklearn.svm import SVC
 from sklearn.utils import Bunch
 
 from railfault.multifault.data.readings import Readings
@@ -30,36 +30,12 @@ def framework(example: pd.DataFrame) -> Figure:
 
 def unrolled() -> Figure:
     """Figure 2: one fault's Elman network, drawn once for each time step."""
-    figure, axes = subplots(size=(7, 2.4))
-
-    def node(x: float, y: float, text: str, colour: str) -> Any:
-        shape = {"boxstyle": "circle,pad=0.45", "facecolor": colour, "edgecolor": GREY}
-        return axes.text(x, y, text, ha="center", va="center", size=11, bbox=shape)
-
-    def link(start: Any, end: Any, weight: str) -> None:
-        arrow = {
-            "arrowstyle": "-|>",
-            "color": "#444444",
-            "patchA": start.get_bbox_patch(),
-            "patchB": end.get_bbox_patch(),
-        }
-        axes.annotate("", end.get_position(), start.get_position(), arrowprops=arrow)
-        x, y = np.mean([start.get_position(), end.get_position()], axis=0)
-        axes.annotate(weight, (x, y), (3, 3), textcoords="offset points", color=VERMILION, size=11)
-
-    state = node(0, 1, " 0 ", "white")
-    for x, step in enumerate("₁₂₃₄", 1):
-        previous = state
-        state = node(x, 1, f"s{step}", "#EAF3FA")
-        link(previous, state, "V")
-        link(node(x, 0, f"x{step}", "#F2F2F2"), state, "W")
-    link(state, node(5, 1, " y ", "#FBE6D6"), "w")
-    axes.text(0.55, 0, "readings", ha="right", va="center")
-    axes.text(2.5, 1.4, "the state carries what the network has seen so far", ha="center")
-    axes.text(5, 0.62, "+1: fault present\n−1: absent", ha="center", va="top")
-    axes.set(xlim=(-0.4, 5.6), ylim=(-0.35, 1.6))
-    axes.set_axis_off()
-    return figure
+    readings = ["readings x₁", "readings x₂", "readings x₃"]
+    states = ["s₀ = 0", "s₁ = tanh(\nx₁W + s₀V + b)", "s₂ = tanh(\nx₂W + s₁V + b)", "s₃ = tanh(\nx₃W + s₂V + b)"]
+    output = "y = tanh(s₃w + c)\n+1: fault present\n−1: absent"
+    boxes = {text: (step, 0) for step, text in enumerate([*states, output])}
+    boxes |= {text: (step, 1) for step, text in enumerate(readings, 1)}
+    return plots.diagram(boxes, [(*states, output), *zip(readings, states[1:])], (8, 1.9))
 
 
 def losses(curves: Mapping[str, np.ndarray]) -> Figure:
@@ -74,8 +50,6 @@ def losses(curves: Mapping[str, np.ndarray]) -> Figure:
 
 def svm_training() -> Figure:
     """Figure 3: the two SVMs of one pair, on made-up cases with two readings."""
-    from sklearn.svm import SVC
-
     Y = np.repeat([[1, 0], [0, 1], [1, 1]], 25, axis=0)
     X = Y + np.random.default_rng(0).normal(0, 0.15, Y.shape)
     grid = np.meshgrid(*[np.linspace(-0.5, 1.5, 60)] * 2)
@@ -113,9 +87,7 @@ def signatures(cases: Bunch, most: int = 33) -> Figure:
     limit = max(np.abs(effects).max(), 1e-9)
     image = axes.imshow(effects, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto")
     axes.set_yticks(range(len(effects)), cases.faults)
-    axes.set_xticks(
-        range(means.shape[1]), cases.parameters[:most], rotation=45, ha="right", size=7 + (means.shape[1] < 15)
-    )
+    axes.set_xticks(range(means.shape[1]), cases.parameters[:most], rotation=45, ha="right", size=7.5)
     figure.colorbar(image, label="shift (standard deviations)")
     return figure
 

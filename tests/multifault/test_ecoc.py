@@ -81,7 +81,7 @@ def test_weights_count_the_held_out_positives():
     np.testing.assert_allclose(model.weights_, [[0, np.log(25) / 2, 0], [np.log(19) / 2, 0, 0], [0, 0, 0]])
 
 
-def test_shared_kernel_votes_as_separate_svms_do():
+def test_votes_by_matrix_products_are_the_svms_own():
     cases, new = simulate(cases=150), simulate(1, cases=80).X
     fast, plain = EcocSvm(C=3, gamma=0.05), Ecoc(SVC(C=3, gamma=0.05))
     np.testing.assert_array_equal(*(model.fit(cases.X, cases.Y).votes(new) for model in (fast, plain)))

@@ -12,14 +12,14 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.utils.estimator_checks import check_estimator
 
 from railfault import InputError
-from railfault.multifault import UnknownFault, paper_model, peers, recommended_model, simulate
+from railfault.multifault import EcocSvm, ElmanBank, UnknownFault, paper_model, peers, recommended_model, simulate
 from railfault.multifault.data.readings import Readings, folds
 from railfault.multifault.recommended.discriminants import StudentQDA
 from railfault.multifault.recommended.families import infer_families
 from railfault.multifault.recommended.members import logistic
 from railfault.multifault.recommended.pool import Opinions, Pool
 from railfault.multifault.recommended.views import yeo_johnson
-from railfault.multifault.worklist import diagnose
+from railfault.multifault.worklist.diagnosis import diagnose
 
 QUICK = {"trees": 10, "cv": 2}
 MODELS = pytest.mark.parametrize(
@@ -248,5 +248,30 @@ EXPECTED_FAILURES = {
 }
 
 
-def test_scikit_learns_checks():
-    check_estimator(recommended_model(trees=2, cv=2), expected_failed_checks=EXPECTED_FAILURES, on_skip=None)
+SCORED = {"check_classifier_multioutput": "classes_ has a row for each fault, which the check reads as one vector"}
+
+
+@pytest.mark.parametrize(
+    ("model", "failures"),
+    [
+        (recommended_model(trees=2, cv=2), {}),
+        (paper_model(hidden=2, epochs=1, cv=2), SCORED),
+        (ElmanBank(hidden=2, epochs=1), SCORED),
+        (EcocSvm(cv=2), SCORED),
+    ],
+    ids=["ours", "paper", "bank", "ecoc"],
+)
+def test_scikit_learns_checks(model, failures):
+    check_estimator(model, expected_failed_checks=EXPECTED_FAILURES | failures, on_skip=None)
+
+
+class UnknownOnLabels(UnknownFault):
+    """An estimator that is no classifier is checked with the labels 0, 1 and 2. Here each above 0 is a fault."""
+
+    def fit(self, X, y):
+        return super().fit(X, np.asarray(y, float) > 0)
+
+
+def test_scikit_learns_checks_of_the_detector():
+    failures = {name: EXPECTED_FAILURES[name] for name in ("check_dtype_object", "check_n_features_in_after_fitting")}
+    check_estimator(UnknownOnLabels(cv=2), expected_failed_checks=failures, on_skip=None)

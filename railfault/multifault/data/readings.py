@@ -1,6 +1,7 @@
 """What every model does first: check the arrays, fill the gaps, bring sequences to one length, and standardise."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -42,8 +43,8 @@ def as_faults(Y: Any, cases: int) -> np.ndarray:
     return Y.astype(int)
 
 
-class FaultClassifier(ClassifierMixin, BaseEstimator):
-    """A multi-label classifier of rows or sequences that may have gaps."""
+class FaultEstimator(BaseEstimator):
+    """Learns from rows or sequences that may have gaps, and from a 0/1 column for each fault."""
 
     def _validate(self, X: Any, Y: Any) -> tuple[np.ndarray, np.ndarray]:
         """Check the training arrays, and set the attributes that scikit-learn's tools look for."""
@@ -59,6 +60,12 @@ class FaultClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.three_d_array = True
         tags.target_tags.single_output = False
         tags.target_tags.multi_output = True
+        return tags
+
+
+class FaultClassifier(ClassifierMixin, FaultEstimator):
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         tags.classifier_tags.multi_label = True
         return tags
@@ -87,14 +94,15 @@ def window_means(X: np.ndarray, windows: int) -> np.ndarray:
     return np.stack([part.mean(axis=1) for part in np.array_split(X, min(windows, X.shape[1]), axis=1)], axis=1)
 
 
-def affordable_windows(parameters: int, wanted: int) -> int:
-    """As many of the `wanted` windows as keep a covariance matrix small, and at least one."""
-    return int(np.clip(_MOST_FEATURES // parameters, 1, wanted))
+def mean_table(X: np.ndarray, windows: int, parameters: Any = slice(None)) -> np.ndarray:
+    """The `parameters`' window means as a table, with fewer windows where its covariance matrix would be large."""
+    affordable = np.clip(_MOST_FEATURES // X.shape[2], 1, windows)
+    return flat(window_means(X, affordable)[:, :, parameters])
 
 
-def parameter_columns(windows: int, parameters: int) -> np.ndarray:
-    """A row for each parameter: where its windows stand in a flattened table."""
-    return np.arange(windows * parameters).reshape(windows, parameters).T
+def parameter_columns(table: np.ndarray, parameters: int) -> np.ndarray:
+    """A row for each parameter: where its windows stand in a table of means."""
+    return np.arange(table.shape[1]).reshape(-1, parameters).T
 
 
 def coverage(X: np.ndarray) -> np.ndarray:
@@ -106,6 +114,7 @@ def flat(X: np.ndarray) -> np.ndarray:
     return X.reshape(len(X), -1)
 
 
+@dataclass(eq=False, repr=False)
 class Readings(TransformerMixin, BaseEstimator):
     """Complete, standardised sequences of one length, averaged down to at most `windows` steps.
 
@@ -113,9 +122,8 @@ class Readings(TransformerMixin, BaseEstimator):
     parameter that a case lacks altogether takes its training mean. `flatten` gives a table, each column standardised.
     """
 
-    def __init__(self, windows: int | None = None, flatten: bool = False):
-        self.windows = windows
-        self.flatten = flatten
+    windows: int | None = None
+    flatten: bool = False
 
     def fit(self, X: Any, Y: Any = None) -> Self:
         X = as_sequences(X)

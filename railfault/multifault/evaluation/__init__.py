@@ -1,8 +1,8 @@
 """Cross-validation that keeps groups whole, and the models that enter it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import joblib
@@ -30,10 +30,19 @@ NAIVE = "commonest set"
 class FaultTask(Task):
     """Whole fault sets are predicted, and a set is right or wrong."""
 
-    use_groups: bool = True  # whether models are told the groups
+    use_groups: bool = False  # whether folds keep the groups whole, and models are told them
 
     error_name = "share of fault sets not exactly right"
     worst_error = 1
+
+    def cut(self, rows: np.ndarray, count: int, most: int, seed: int) -> list[Split]:
+        """These cases in `count` folds. Each trains on at most about `most`, and every fault set keeps its share."""
+        label = np.unique(self.data.Y, axis=0, return_inverse=True)[1]
+        splits = []
+        for train, test in folds(len(rows), self.data.groups[rows] if self.use_groups else None, count, seed):
+            kept = sample_rows(label[rows[train]], most, seed, least=0)
+            splits.append(Split(rows[train][kept], rows[test]))
+        return splits
 
     def fit(self, model: Any, split: Split) -> Any:
         if type(model) is not ElmanEcoc:
@@ -45,7 +54,7 @@ class FaultTask(Task):
 
     def fit_rows(self, model: Any, rows: Any) -> Any:
         """Fit on some of the cases, with their groups if the model takes them."""
-        told = self.use_groups and self.data.groups is not None and has_fit_parameter(model, "groups")
+        told = self.use_groups and has_fit_parameter(model, "groups")
         model.fit(self.data.X[rows], self.data.Y[rows], **({"groups": self.data.groups[rows]} if told else {}))
         return model
 
@@ -86,40 +95,26 @@ class FaultTask(Task):
 
 def task(data: Bunch, evaluation: Settings, seed: int) -> FaultTask:
     """Every case is tested once. The validation part is the first fold's training part, cross-validated in turn."""
-    groups = data.groups if evaluation.split == "groups" else None
-
-    def cut(rows: np.ndarray) -> list[Split]:
-        pairs = folds(len(rows), None if groups is None else groups[rows], evaluation.folds, seed)
-        splits = [Split(rows[train], rows[test]) for train, test in pairs]
-        return splits if all(len(split.train) > 1 for split in splits) else []
-
-    splits = cut(np.arange(len(data.Y)))
-    if splits and evaluation.part == "validation":
-        splits = cut(splits[0].train)
-    splits = with_fewer_cases(data, splits, evaluation.max_cases, seed)
+    whole = FaultTask(data, [], use_groups=evaluation.split == "groups" and data.groups is not None)
+    rows = np.arange(len(data.Y))
+    if evaluation.part == "validation":
+        rows = whole.cut(rows, evaluation.folds, len(rows), seed)[0].train
+    splits = whole.cut(rows, evaluation.folds, evaluation.max_cases, seed) if len(rows) > 1 else []
+    if any(len(split.train) < 2 for split in splits):
+        splits = []
     tested = sum(len(split.test) for split in splits)
-    return FaultTask(data, splits, f"{tested:,} held-out cases in {len(splits)} folds", use_groups=groups is not None)
-
-
-def with_fewer_cases(data: Bunch, splits: list[Split], most: int, seed: int) -> list[Split]:
-    """The splits with at most about `most` training cases each. Every fault set keeps its share."""
-    label = np.unique(data.Y, axis=0, return_inverse=True)[1]
-    return [Split(train[sample_rows(label[train], most, seed, least=0)], test) for train, test in splits]
+    return replace(whole, splits=splits, description=f"{tested:,} held-out cases in {len(splits)} folds")
 
 
 def models(data: Bunch, model: Settings) -> dict[str, Entrant]:
-    params: dict[str, Any] = paper_params(model) | {
-        "symptoms": symptom_map(data.expert_map, data.faults, data.parameters)
-    }
-
-    def screening(rule: str) -> ElmanEcoc:
-        return paper_model(**params).set_params(rule=rule)
-
+    paper = partial(
+        paper_model, **paper_params(model), symptoms=symptom_map(data.expert_map, data.faults, data.parameters)
+    )
     return {
         NAIVE: Entrant(peers.naive(), "naive"),
-        PAPER: Entrant(paper_model(**params), "paper"),
-        REPAIRED: Entrant(screening("positive"), "repaired"),
-        "Elman + half of the maximum": Entrant(screening("half_max"), "variant"),
-        "Elman alone": Entrant(screening("none"), "variant"),
+        PAPER: Entrant(paper(), "paper"),
+        REPAIRED: Entrant(paper(rule="positive"), "repaired"),
+        "Elman + half of the maximum": Entrant(paper(rule="half_max"), "variant"),
+        "Elman alone": Entrant(paper(rule="none"), "variant"),
         "recommended": Entrant(recommended_model(**model.recommended), "recommended"),
     } | {name: Entrant(peer) for name, peer in peers.peers().items()}

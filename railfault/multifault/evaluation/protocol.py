@@ -10,8 +10,7 @@ from sklearn.base import clone
 
 from railfault.comparison import Difference, Split, auc, mean_interval
 from railfault.comparison.resampling import LEAST_UNITS
-from railfault.multifault.data.readings import folds
-from railfault.multifault.evaluation import FaultTask, scores, with_fewer_cases
+from railfault.multifault.evaluation import FaultTask, scores
 from railfault.multifault.paper.ecoc import similarity
 
 
@@ -44,19 +43,15 @@ class PaperTask(FaultTask):
 
 def paper_task(task: FaultTask, cases: int, seed: int) -> PaperTask:
     """The task's test cases in two folds, each of which trains on at most about `cases` of the other's."""
-    rows = np.sort(task.tested)
-    groups = task.data.groups[rows] if task.use_groups else None
-    halves = [Split(rows[train], rows[test]) for train, test in folds(len(rows), groups, 2, seed)]
-    splits = with_fewer_cases(task.data, halves, cases, seed)
-    return PaperTask(task.data, [split for split in splits if len(split.train) > 1], use_groups=task.use_groups)
+    splits = [split for split in task.cut(np.sort(task.tested), 2, cases, seed) if len(split.train) > 1]
+    return PaperTask(task.data, splits, use_groups=task.use_groups)
 
 
 def with_random_folds(task: FaultTask, seed: int) -> FaultTask:
     """The task with folds of the same number and training size that ignore the groups."""
-    rows = np.sort(task.tested)
-    splits = [Split(rows[train], rows[test]) for train, test in folds(len(rows), None, len(task.splits), seed)]
+    shuffled = replace(task, use_groups=False)
     most = max(len(split.train) for split in task.splits)
-    return replace(task, splits=with_fewer_cases(task.data, splits, most, seed), use_groups=False)
+    return replace(shuffled, splits=shuffled.cut(np.sort(task.tested), len(task.splits), most, seed))
 
 
 def top_fault(task: FaultTask, model: Any, split: Split) -> np.ndarray:
@@ -103,11 +98,12 @@ def single_fault_interval(task: FaultTask, differences: pd.Series) -> Difference
 def svm_work(ova: Any, ecoc: Any, cases: int) -> pd.DataFrame:
     """What fitted methods must compute, which unlike their seconds is the same on every computer."""
     svms = [svm for svm in ova.models_ if hasattr(svm, "support_")]  # a fault that never varies gets none
+    shared = {row for pair, svm in ecoc.classifiers_.items() for row in ecoc.rows_[pair][svm.support_]}
     refits = 1 + (ecoc.cv - 1) ** 2 / ecoc.cv  # each SVM is fitted again on the folds behind its weight
     work = {
         "k-NN": (0, cases),
         "OVA-SVM": (len(svms) * cases**2, len({row for svm in svms for row in svm.support_})),
-        "ECOC-SVM": (round(refits * sum(len(rows) ** 2 for rows in ecoc.rows_.values())), len(ecoc.support_vectors_)),
+        "ECOC-SVM": (round(refits * sum(len(rows) ** 2 for rows in ecoc.rows_.values())), len(shared)),
     }
     return pd.DataFrame.from_dict(work, "index", columns=["pairs to train", "distances to test"]).rename_axis("method")
 

@@ -15,41 +15,41 @@ def set_error(Y: np.ndarray, D: np.ndarray) -> float:
     return float((Y != D).any(axis=1).mean())
 
 
-def _rates(Y: np.ndarray, D: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each fault's precision, recall and F1. scikit-learn's checks are too slow for hundreds of resamples."""
-    hits = (Y * D).sum(axis=0)
-    named = D.sum(axis=0)
-    present = Y.sum(axis=0)
-    return hits / np.maximum(named, 1), hits / np.maximum(present, 1), 2 * hits / np.maximum(named + present, 1)
+def counts(Y: np.ndarray, D: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """How often each fault was found, named and present. On a tall array `einsum` is far quicker than `sum`."""
+    hits, named, present = (np.einsum("nf->f", marks, dtype=int) for marks in (Y * D, D, Y))
+    return hits, named, present
 
 
 def _macro(Y: np.ndarray, D: np.ndarray) -> np.ndarray:
-    """Mean precision, recall and F1 over the faults that occur or are named. With none, nothing was got wrong."""
-    seen = (Y + D).any(axis=0)
-    return np.array(_rates(Y, D))[:, seen].mean(axis=1) if seen.any() else np.ones(3)
+    """Mean precision, recall and F1 over the faults that occur or are named. With none, nothing was got wrong.
 
-
-def paper_f1(Y: np.ndarray, D: np.ndarray) -> float:
-    """Equation (11): the harmonic mean of macro precision and macro recall."""
-    precision, recall, _ = _macro(Y, D)
-    return float(2 * precision * recall / (precision + recall)) if precision else 0.0
+    scikit-learn's checks are too slow for hundreds of resamples.
+    """
+    hits, named, present = counts(Y, D)
+    seen = np.count_nonzero(named + present)
+    return (hits / np.maximum([named, present, (named + present) / 2], 0.5)).sum(axis=1) / seen if seen else np.ones(3)
 
 
 def f1_shortfall(Y: np.ndarray, D: np.ndarray) -> float:
-    return 1 - paper_f1(Y, D)
+    """One less equation (11), the harmonic mean of macro precision and macro recall."""
+    precision, recall, _ = _macro(Y, D)
+    return float(1 - 2 * precision * recall / (precision + recall)) if precision else 1.0
 
 
 def f1_scores(Y: np.ndarray, D: np.ndarray) -> dict[str, float]:
     """The paper's macro F1 beside the usual one, which is the mean of each fault's F1."""
-    return {"macro F1, eq. (11)": paper_f1(Y, D), "macro F1, usual": float(_macro(Y, D)[2])}
+    return {"macro F1, eq. (11)": 1 - f1_shortfall(Y, D), "macro F1, usual": float(_macro(Y, D)[2])}
 
 
 def by_fault(Y: np.ndarray, diagnoses: Mapping[str, np.ndarray], faults: Sequence[str]) -> pd.DataFrame:
     """Precision, recall and F1 for each fault and model; empty where there is nothing to divide by."""
     table = pd.DataFrame({"cases": Y.sum(axis=0)}, pd.Index(faults, name="fault"))
     for model, D in diagnoses.items():
-        for name, rate, basis in zip(("precision", "recall", "F1"), _rates(Y, D), (D, Y, D + Y)):
-            table[f"{model}: {name}"] = np.where(basis.any(axis=0), rate, np.nan)
+        hits, named, present = (pd.Series(count, table.index) for count in counts(Y, D))
+        table[f"{model}: precision"] = hits / named
+        table[f"{model}: recall"] = hits / present
+        table[f"{model}: F1"] = 2 * hits / (named + present)
     return table
 
 

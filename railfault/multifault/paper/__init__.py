@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from railfault.multifault.paper.ecoc import EcocSvm
 from railfault.multifault.paper.elman import ElmanBank
 
 
+@dataclass(eq=False, repr=False)
 class ElmanEcoc(FaultClassifier):
     """`ElmanBank` proposes candidates. Two or fewer are the diagnosis, and `EcocSvm` screens any more than that.
 
@@ -43,46 +45,28 @@ class ElmanEcoc(FaultClassifier):
         Seeds the networks and the folds.
     """
 
-    def __init__(
-        self,
-        hidden: int = 16,
-        epochs: int = 60,
-        symptoms: Sequence[Sequence[int] | None] | None = None,
-        batch_size: int = 32,
-        learning_rate: float = 0.001,
-        max_steps: int = 20,
-        C: float = 10.0,
-        gamma: float | None = None,
-        rule: str = "half_sum",
-        cv: int = 3,
-        random_state: int | None = 0,
-    ):
-        self.hidden = hidden
-        self.epochs = epochs
-        self.symptoms = symptoms
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.max_steps = max_steps
-        self.C = C
-        self.gamma = gamma
-        self.rule = rule
-        self.cv = cv
-        self.random_state = random_state
+    hidden: int = 16
+    epochs: int = 60
+    symptoms: Sequence[Sequence[int] | None] | None = None
+    batch_size: int = 32
+    learning_rate: float = 0.001
+    max_steps: int = 20
+    C: float = 10.0
+    gamma: float | None = None
+    rule: str = "half_sum"
+    cv: int = 3
+    random_state: int | None = 0
 
     def fit(self, X: Any, Y: Any, groups: Any = None) -> Self:
         """Learn from readings `X` and 0/1 faults `Y`. Cases that share one of `groups` are held out together."""
         X, Y = self._validate(X, Y)
-        self.ecoc_ = EcocSvm(self.C, self.gamma, self.rule, self.cv, self.random_state).fit(X, Y, groups)
-        self.bank_ = ElmanBank(
-            self.hidden,
-            self.epochs,
-            self.symptoms,
-            self.batch_size,
-            self.learning_rate,
-            self.max_steps,
-            self.random_state,
-        ).fit(X, Y)
+        self.ecoc_ = self._stage(EcocSvm).fit(X, Y, groups)
+        self.bank_ = self._stage(ElmanBank).fit(X, Y)
         return self
+
+    def _stage(self, stage: Any) -> Any:
+        """One of the stages, with the parameters that concern it."""
+        return stage(**{field.name: getattr(self, field.name) for field in fields(stage)})
 
     def with_rule(self, rule: str) -> Self:
         """A copy of the fitted model that screens by another rule. No training depends on the rule."""

@@ -1,5 +1,6 @@
 """The paper's second stage: one-against-one codes, two classifiers a pair, and equations (4) to (7)."""
 
+from dataclasses import dataclass
 from itertools import combinations, permutations
 from typing import Any, Self
 
@@ -98,9 +99,8 @@ class Ecoc(FaultClassifier):
         check_is_fitted(self)
         X = self.readings_.transform(X)
         votes = np.zeros((len(X), *self.weights_.shape), np.int8)
-        if self.classifiers_:
-            first, second = zip(*self.classifiers_)
-            votes[:, first, second] = np.where(self._found(X), np.int8(1), np.int8(-1))
+        for (i, j), classifier in self.classifiers_.items():
+            votes[:, i, j] = np.where(self._finds(classifier, X), 1, -1)
         return votes
 
     def decision_function(self, X: Any, candidates: Any = None) -> np.ndarray:
@@ -116,8 +116,8 @@ class Ecoc(FaultClassifier):
     def _classifier(self, X: np.ndarray, y: np.ndarray) -> Any:
         return clone(self.estimator).fit(X, y)
 
-    def _found(self, X: np.ndarray) -> np.ndarray:
-        return np.column_stack([classifier.predict(X) == 1 for classifier in self.classifiers_.values()])
+    def _finds(self, classifier: Any, X: np.ndarray) -> np.ndarray:
+        return classifier.predict(X) == 1
 
     def _weight(self, X: np.ndarray, y: np.ndarray, fold: np.ndarray) -> float:
         hits = tried = 0
@@ -130,6 +130,7 @@ class Ecoc(FaultClassifier):
         return vote_weight(hits, tried - hits)
 
 
+@dataclass(eq=False, repr=False)
 class EcocSvm(Ecoc):
     """The second stage alone: two Gaussian SVMs for each pair of faults, and their weighted votes.
 
@@ -148,36 +149,24 @@ class EcocSvm(Ecoc):
         Seeds the folds.
     """
 
+    C: float = 10.0
+    gamma: float | None = None
+    rule: str = "half_sum"
+    cv: int = 3
+    random_state: int | None = 0
     windows = WINDOWS
-
-    def __init__(
-        self, C: float = 10.0, gamma: float | None = None, rule: str = "half_sum", cv: int = 3,
-        random_state: int | None = 0,
-    ):  # fmt: skip
-        self.C = C
-        self.gamma = gamma
-        self.rule = rule
-        self.cv = cv
-        self.random_state = random_state
 
     def fit(self, X: Any, Y: Any, groups: Any = None) -> Self:
         if not self.C > 0 or not (self.gamma is None or self.gamma > 0):
             raise InputError("C and gamma must be above 0.")
         with config_context(assume_finite=True, skip_parameter_validation=True):  # the fits are many and small
-            super().fit(X, Y, groups)
-        # The SVMs share most of their support vectors, so one kernel matrix serves them all.
-        supports = [self.rows_[pair][svm.support_] for pair, svm in self.classifiers_.items()]
-        shared = np.unique(np.concatenate([[], *supports])).astype(int)
-        self.support_vectors_ = self.readings_.transform(X)[shared]
-        self.dual_coef_ = np.zeros((len(shared), len(supports)))
-        for column, (rows, svm) in enumerate(zip(supports, self.classifiers_.values())):
-            self.dual_coef_[np.searchsorted(shared, rows), column] = svm.dual_coef_[0]
-        return self
+            return super().fit(X, Y, groups)
 
     def _classifier(self, X: np.ndarray, y: np.ndarray) -> SVC:
         return SVC(C=self.C, gamma=self.gamma or "auto").fit(X, y)
 
-    def _found(self, X: np.ndarray) -> np.ndarray:
-        intercepts = np.concatenate([svm.intercept_ for svm in self.classifiers_.values()])
-        kernels = (rbf_kernel(x, self.support_vectors_, self.gamma) for x in blocks(X, max(self.dual_coef_.shape)))
-        return np.vstack([kernel @ self.dual_coef_ + intercepts > 0 for kernel in kernels])
+    def _finds(self, classifier: SVC, X: np.ndarray) -> np.ndarray:
+        """As the SVM's own `predict`, but by matrix products, which are several times as quick."""
+        vectors = classifier.support_vectors_
+        sums = [rbf_kernel(part, vectors, self.gamma) @ classifier.dual_coef_[0] for part in blocks(X, len(vectors))]
+        return np.concatenate(sums) + classifier.intercept_ > 0

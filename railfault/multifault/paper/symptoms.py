@@ -7,9 +7,10 @@ import numpy as np
 
 from railfault import InputError
 from railfault.language import tr
-from railfault.multifault.data.readings import affordable_windows, flat, parameter_columns, window_means
+from railfault.multifault.data.readings import mean_table, parameter_columns
 
 _FEW = 12  # parameters
+_WINDOWS = 6
 
 
 def symptom_map(symptoms: Mapping[str, Any] | None, faults: Sequence[str], parameters: Sequence[str]) -> list[Any]:
@@ -30,9 +31,8 @@ class Discriminant:
     """Fisher's linear discriminant for one fault, on window means of standardised sequences."""
 
     def fit(self, X: np.ndarray, present: np.ndarray) -> Self:
-        self.windows = min(affordable_windows(X.shape[2], 6), X.shape[1])
-        self.columns = parameter_columns(self.windows, X.shape[2])
-        features = flat(window_means(X, self.windows))
+        features = mean_table(X, _WINDOWS)
+        self.columns = parameter_columns(features, X.shape[2])
         sides = [features[present == side] if (present == side).any() else features for side in (0, 1)]
         centres = np.array([side.mean(axis=0) for side in sides])
         residual = features - centres[present]
@@ -62,7 +62,7 @@ class Discriminant:
         """Cases × parameters: what each parameter adds to the fault's log-odds, beyond an ordinary case without it."""
         precision = np.linalg.inv(self.covariance)
         weight = precision @ self.shift
-        scaled = (flat(window_means(X, self.windows)) - self.absent) @ precision
+        scaled = (mean_table(X, _WINDOWS) - self.absent) @ precision
         return np.column_stack(
             [scaled[:, c] @ np.linalg.solve(precision[np.ix_(c, c)], weight[c]) for c in self.columns]
         )

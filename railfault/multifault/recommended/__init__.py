@@ -1,6 +1,7 @@
 """The recommended model: a few unlike classifiers, pooled with weights learnt on families that they had not seen."""
 
 import warnings
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,15 +11,15 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
-from railfault.multifault.data.readings import FaultClassifier, as_sequences, blocks, folds
+from railfault.multifault.data.readings import FaultClassifier, as_sequences, blocks
 from railfault.multifault.paper.symptoms import Discriminant
 from railfault.multifault.recommended.discriminants import AdditiveEffects, familiar_sets
 from railfault.multifault.recommended.families import infer_families
 from railfault.multifault.recommended.imputation import Imputer
 from railfault.multifault.recommended.members import NAMES, SAMPLE, SET_MEMBERS, Members
-from railfault.multifault.recommended.pool import Opinions, Pool
+from railfault.multifault.recommended.pool import Pool
 from railfault.multifault.recommended.unknown import UnknownFault
-from railfault.multifault.recommended.views import ViewMaker, Views
+from railfault.multifault.recommended.views import ViewMaker, take
 from railfault.sampling import sample_rows
 from railfault.threads import one_blas_thread
 
@@ -26,20 +27,7 @@ _CLEAR_GAIN = 6.0  # a fall in squared distance that makes the readings 20 times
 _WORKING_SPACE = 1024  # numbers for each case while it is diagnosed
 
 
-class _HeldOut:
-    """The members' opinions of cases that they had not seen, and the pool that suits those best."""
-
-    def __init__(self, sets: np.ndarray, opinions: Opinions, Y: np.ndarray):
-        self.opinions = opinions
-        self.Y = Y
-        self.pool = Pool(sets).fit(opinions, Y)
-
-    def regret(self, other: Pool) -> int:
-        """How many more of these cases another pool gets wrong."""
-        own, others = ((pool.likeliest(self.opinions) != self.Y).any(axis=1).sum() for pool in (self.pool, other))
-        return others - own
-
-
+@dataclass(eq=False, repr=False)
 class PooledDiagnoser(FaultClassifier):
     """Predicts the likeliest fault set, with a probability for each fault, its symptoms, and a flag for the unknown.
 
@@ -67,14 +55,11 @@ class PooledDiagnoser(FaultClassifier):
         The share of training cases that have each fault.
     """
 
-    def __init__(
-        self, trees: int = 300, epochs: int = 30, cv: int = 4, false_alarms: float = 0.02, random_state: int | None = 0
-    ):
-        self.trees = trees
-        self.epochs = epochs
-        self.cv = cv
-        self.false_alarms = false_alarms
-        self.random_state = random_state
+    trees: int = 300
+    epochs: int = 30
+    cv: int = 4
+    false_alarms: float = 0.02
+    random_state: int | None = 0
 
     @one_blas_thread()
     def fit(self, X: Any, Y: Any, groups: Any = None) -> Self:
@@ -106,26 +91,19 @@ class PooledDiagnoser(FaultClassifier):
         self.members_ = Members(sets, trees, self.epochs, seed).fit(views, Y, label)
         self.effects_ = AdditiveEffects().fit(views["coarse"], Y)
 
-        def cross_fit(families: np.ndarray) -> _HeldOut:
-            opinions, truth = [], []
-            for split in folds(len(sample), families, self.cv, seed):
-                train, test = (sample[rows] for rows in split)
-                members = Members(sets, -(-trees // self.cv), self.epochs, seed)
-                members.fit(_take(views, train), Y[train], label[train])
-                opinions.append(members.opinions(_take(views, test)))
-                truth.append(Y[test])
-            return _HeldOut(sets, Opinions(*map(np.concatenate, zip(*opinions))), np.vstack(truth))
-
+        views = take(views, sample)
+        Y = Y[sample]
         if groups is not None and len(np.unique(np.asarray(groups)[sample])) > 1:
-            chosen = cross_fit(np.asarray(groups)[sample])
-        else:
-            # Nothing says whether new cases will come from the families seen or from new ones. So weigh the members
-            # both ways, and keep the weights that lose less if the other way is the true one.
-            by_family = cross_fit(infer_families(views["coarse"][sample], Y[sample]))
-            by_case = cross_fit(np.arange(len(sample)))
-            chosen = by_family if by_case.regret(by_family.pool) <= by_family.regret(by_case.pool) else by_case
-        self.pool_ = chosen.pool
-        self.free_pool_ = Pool(sets).fit(chosen.opinions.without_sets(), chosen.Y)
+            ways = [np.asarray(groups)[sample]]
+        else:  # Nothing says whether new cases will come from new families or from those seen, so try both.
+            ways = [infer_families(views["coarse"], Y), np.arange(len(Y))]
+        trials = [self.members_.held_out(views, Y, label[sample], families, self.cv) for families in ways]
+        pools = [Pool(sets).fit(opinions, Y) for opinions in trials]
+        best = np.argmin(
+            [sum((pool.likeliest(opinions) != Y).any(axis=1).sum() for opinions in trials) for pool in pools]
+        )
+        self.pool_ = pools[best]
+        self.free_pool_ = Pool(sets).fit(trials[best].without_sets(), Y)
 
     def predict(self, X: Any) -> np.ndarray:
         """Cases × faults, 0 or 1: the likeliest set."""
@@ -143,13 +121,12 @@ class PooledDiagnoser(FaultClassifier):
     def is_new_combination(self, X: Any, D: np.ndarray) -> np.ndarray:
         """True where a case's fault set in `D` is unfamiliar, but its faults' separate effects explain the readings."""
         check_is_fitted(self)
-        coarse = self.views_.transform(self.imputer_.transform(as_sequences(X)))["coarse"]
+        coarse = self.views_.transform(self.imputer_.transform(X))["coarse"]
         return ~self.pool_.is_familiar(D) & (self.effects_.distances(coarse, D) < 2 * self.effects_.farthest)
 
     def evidence(self, X: Any, fault: int) -> np.ndarray:
         """Cases × parameters: what each measured parameter adds to the fault's log-odds, in a linear model of it."""
         check_is_fitted(self)
-        X = as_sequences(X)
         evidence = self.discriminants_[fault].evidence(self.imputer_.transform(X))
         return np.where(self.imputer_.missing(X), 0, evidence)
 
@@ -192,10 +169,6 @@ class PooledDiagnoser(FaultClassifier):
         sets, chances = (answer.reshape(*draws.shape[:2], -1) for answer in answers)
         support = (sets[:, :, None] == sets[:, None]).all(axis=3) @ self.imputer_.weights
         return sets[np.arange(len(X)), support.argmax(axis=1)], self.imputer_.weights @ chances
-
-
-def _take(views: Views, rows: np.ndarray) -> Views:
-    return {name: table[rows] for name, table in views.items()}
 
 
 recommended_model = PooledDiagnoser

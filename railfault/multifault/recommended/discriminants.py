@@ -1,5 +1,6 @@
 """Discriminant analysis: of whole fault sets, and of faults whose effects add up."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -24,16 +25,16 @@ def _class_means(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.array([X[y == k].mean(axis=0) for k in range(y.max() + 1)])
 
 
-class StudentQDA(BaseEstimator):
+@dataclass
+class StudentQDA:
     """Quadratic discriminant analysis with Student's t, for standardised features.
 
     Each class's covariance is shrunk towards the pooled one, which counts as `shrinkage` cases per feature. So a class
     of one case is no trouble.
     """
 
-    def __init__(self, shrinkage: float = 1.0, ridge: float = 3e-3):
-        self.shrinkage = shrinkage
-        self.ridge = ridge
+    shrinkage: float = 1.0
+    ridge: float = 3e-3
 
     def fit(self, X: np.ndarray, y: Any) -> Self:
         self.classes_, y, self.counts_ = np.unique(y, return_inverse=True, return_counts=True)

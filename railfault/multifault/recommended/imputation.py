@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from railfault.multifault.data.readings import Readings, affordable_windows, as_sequences, coverage, flat, window_means
+from railfault.multifault.data.readings import Readings, as_sequences, coverage, flat, mean_table, parameter_columns
 from railfault.multifault.recommended.discriminants import familiar_sets
 from railfault.sampling import sample_rows
 
 _KEPT = 1000  # training cases, to regress one parameter on the others
 _DRAWS = 24
+_WINDOWS = 10
 _RIDGES = 0.1, 3.0, 100.0
 
 
@@ -29,11 +30,12 @@ class Imputer:
         X = self.readings.transform(X)
         label = familiar_sets(Y)[1]
         rng = np.random.default_rng(seed)
-        means = self._means(X)
+        means = mean_table(X, _WINDOWS)
+        columns = parameter_columns(means, X.shape[2])
         for parameter in np.flatnonzero(missing.any(axis=0)):
             lacking = missing[:, parameter]
             known = np.flatnonzero(~lacking)[sample_rows(label[~lacking], _KEPT, seed)]
-            features = np.c_[flat(np.delete(means, parameter, axis=2)), Y]
+            features = np.c_[np.delete(means, columns[parameter], axis=1), Y]
             expected, residuals = _regress(features[known], X[known, :, parameter], features[lacking])
             X[lacking, :, parameter] = expected + rng.choice(residuals, len(expected))
 
@@ -70,13 +72,10 @@ class Imputer:
         missing = self.missing(X)
         for lacking in np.unique(missing[missing.any(axis=1)], axis=0):
             rows = np.flatnonzero((missing == lacking).all(axis=1))
-            known, new = (flat(self._means(cases)[:, :, ~lacking]) for cases in (self.cases, standardised[rows]))
+            known, new = (mean_table(cases, _WINDOWS, ~lacking) for cases in (self.cases, standardised[rows]))
             expected, residuals = _regress(known, flat(self.cases[:, :, lacking]), new)
             shape = -1, standardised.shape[1], lacking.sum()
             yield rows, np.flatnonzero(lacking), expected.reshape(shape), residuals.reshape(shape)
-
-    def _means(self, X: np.ndarray) -> np.ndarray:
-        return window_means(X, affordable_windows(X.shape[2], 10))
 
 
 def _regress(features: np.ndarray, targets: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """The classifiers in the pool: five that judge one fault at a time, and three that judge whole sets."""
 
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,9 +9,10 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.pipeline import make_pipeline
 
+from railfault.multifault.data.readings import folds
 from railfault.multifault.recommended.discriminants import StudentQDA, WithDiscriminants
 from railfault.multifault.recommended.pool import Opinions
-from railfault.multifault.recommended.views import Views
+from railfault.multifault.recommended.views import Views, take
 from railfault.sampling import sample_rows
 
 SAMPLE = 3000  # cases enough to learn the views, the kernel regressions and the pool's weights
@@ -35,6 +37,7 @@ def logistic(X: np.ndarray, y: np.ndarray, C: float, epochs: int) -> np.ndarray:
         return penalty @ weights**2 / 2 - log_expit((2 * y - 1) * (X @ weights)).sum()
 
     weights = np.zeros(X.shape[1])
+    least = loss(weights)
     for _ in range(epochs):
         p = expit(X @ weights)
         gradient = X.T @ (p - y) + penalty * weights
@@ -42,21 +45,21 @@ def logistic(X: np.ndarray, y: np.ndarray, C: float, epochs: int) -> np.ndarray:
         step = np.linalg.solve(scaled.T @ scaled + np.diag(penalty), gradient)
         if gradient @ step < 1e-4:
             break
-        before = loss(weights)
-        while loss(weights - step) > before:
+        while (value := loss(weights - step)) > least:
             step /= 2
         weights = weights - step
+        least = value
     return weights
 
 
+@dataclass
 class Members:
     """One fitted copy of every member. `sets` are the familiar fault sets."""
 
-    def __init__(self, sets: np.ndarray, trees: int, epochs: int, seed: int):
-        self.sets = sets
-        self.trees = trees
-        self.epochs = epochs
-        self.seed = seed
+    sets: np.ndarray
+    trees: int
+    epochs: int
+    seed: int
 
     def fit(self, views: Views, Y: np.ndarray, label: np.ndarray) -> Self:
         """`label` is each case's row of `sets`, or −1."""
@@ -93,3 +96,13 @@ class Members:
         for i, (view, model) in enumerate(self.set_models.items()):
             by_set[:, i, self.classes] = model.predict_proba(views[view]) if len(self.classes) > 1 else 1
         return Opinions.of(by_fault, by_set, self.sets)
+
+    def held_out(self, views: Views, Y: np.ndarray, label: np.ndarray, families: np.ndarray, cv: int) -> Opinions:
+        """The opinions of each case by copies that had not seen its family. The `cv` copies share out the trees."""
+        splits = folds(len(Y), families, cv, self.seed)
+        parts = []
+        for train, test in splits:
+            copy = replace(self, trees=-(-self.trees // cv)).fit(take(views, train), Y[train], label[train])
+            parts.append(copy.opinions(take(views, test)))
+        order = np.concatenate([test for _, test in splits]).argsort()
+        return Opinions(*(np.concatenate(each)[order] for each in zip(*parts)))

@@ -1,28 +1,23 @@
 """The paper's open question: is this case unlike every fault set that training showed?"""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
-from railfault.multifault.data.readings import (
-    affordable_windows,
-    as_faults,
-    as_sequences,
-    flat,
-    folds,
-    parameter_columns,
-    window_means,
-)
+from railfault.multifault.data.readings import FaultEstimator, folds, mean_table, parameter_columns
 from railfault.multifault.recommended.discriminants import StudentQDA, familiar_sets
 from railfault.multifault.recommended.imputation import Imputer
 
+_WINDOWS = 3
 
-class UnknownFault(BaseEstimator):
+
+@dataclass(eq=False, repr=False)
+class UnknownFault(FaultEstimator):
     """Flags a case that lies far from the nearest fault set, or that has a reading far outside the training range.
 
     Parameters
@@ -35,15 +30,13 @@ class UnknownFault(BaseEstimator):
         Seeds the folds.
     """
 
-    def __init__(self, false_alarms: float = 0.02, cv: int = 4, random_state: int | None = 0):
-        self.false_alarms = false_alarms
-        self.cv = cv
-        self.random_state = random_state
+    false_alarms: float = 0.02
+    cv: int = 4
+    random_state: int | None = 0
 
     def fit(self, X: Any, Y: Any, groups: Any = None) -> Self:
         """Learn where each fault set lies. Cases that share one of `groups` are held out together."""
-        X = as_sequences(X)
-        Y = as_faults(Y, len(X))
+        X, Y = self._validate(X, Y)
         imputer = Imputer()
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         return self._fit_complete(imputer, imputer.fit_transform(X, Y, seed), Y, groups)
@@ -52,10 +45,8 @@ class UnknownFault(BaseEstimator):
         if not 0 < self.false_alarms < 1:
             raise InputError("false_alarms is a share, above 0 and below 1.")
         self.imputer_ = imputer
-        self.windows_ = min(affordable_windows(X.shape[2], 3), X.shape[1])
-        means = flat(window_means(X, self.windows_))
-        self.scaler_ = StandardScaler().fit(means)
-        features = self.scaler_.transform(means)
+        self.scaler_ = StandardScaler()
+        features = self.scaler_.fit_transform(mean_table(X, _WINDOWS))
         label = familiar_sets(Y)[1]
         held_out = [
             StudentQDA(ridge=1e-4).fit(features[train], label[train]).distances(features[test]).min(axis=1)
@@ -84,9 +75,10 @@ class UnknownFault(BaseEstimator):
         It is compared with what the nearest fault set and the case's other parameters lead one to expect.
         """
         features = self._features(X)
+        missing = self.imputer_.missing(X)
         nearest = self.qda_.distances(features).argmin(axis=1)
-        columns = parameter_columns(self.windows_, features.shape[1] // self.windows_)
-        deviations = np.zeros((len(features), len(columns)))
+        columns = parameter_columns(features, missing.shape[1])
+        deviations = np.zeros(missing.shape)
         for k in np.unique(nearest):
             rows = nearest == k
             precision = self.qda_.whiten_[k] @ self.qda_.whiten_[k].T
@@ -95,8 +87,8 @@ class UnknownFault(BaseEstimator):
                 residual = np.linalg.solve(precision[np.ix_(c, c)], scaled[:, c].T).T
                 size = np.sqrt(np.abs((residual * scaled[:, c]).sum(axis=1)))
                 deviations[rows, parameter] = np.copysign(size, residual.sum(axis=1))
-        return np.where(self.imputer_.missing(X), 0, deviations)
+        return np.where(missing, 0, deviations)
 
     def _features(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return self.scaler_.transform(flat(window_means(self.imputer_.transform(as_sequences(X)), self.windows_)))
+        return self.scaler_.transform(mean_table(self.imputer_.transform(X), _WINDOWS))

@@ -8,13 +8,17 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from railfault.multifault.data.readings import affordable_windows, flat, window_means
+from railfault.multifault.data.readings import flat, mean_table, window_means
 
 _WINDOWS = {"mean": 1, "coarse": 3, "fine": 10}
 _WIDEST = 400  # columns; a wider table is cut to half as many principal components
 _UNSKEWED = ("coarse", "summary")
 
 Views = dict[str, np.ndarray]
+
+
+def take(views: Views, rows: np.ndarray) -> Views:
+    return {name: table[rows] for name, table in views.items()}
 
 
 def yeo_johnson(X: np.ndarray, power: Any) -> np.ndarray:
@@ -57,7 +61,7 @@ class ViewMaker:
 
 
 def _tables(X: np.ndarray) -> Views:
-    tables = {name: flat(window_means(X, affordable_windows(X.shape[2], count))) for name, count in _WINDOWS.items()}
+    tables = {name: mean_table(X, count) for name, count in _WINDOWS.items()}
     summary = [flat(window_means(X, 6))]
     if X.shape[1] > 1:
         summary += [X.std(axis=1), np.abs(np.diff(X, axis=1)).mean(axis=1), X.min(axis=1), X.max(axis=1)]
