@@ -55,10 +55,8 @@ class Marks:
 
 def explain(kind: str, message: str) -> str:
     """An error in words for the student."""
-    message = message[:1000]
-    return {"AssertionError": message or "A test failed.", "NotImplementedError": "No answer."}.get(
-        kind, f"{kind}: {message}"
-    )
+    wordings = {"AssertionError": message[:1000] or "A test failed.", "NotImplementedError": "No answer."}
+    return wordings.get(kind, f"{kind}: {message[:1000]}")
 
 
 def _hint(error: Exception) -> str:
@@ -80,7 +78,8 @@ def own(function: Callable[..., Any], *banned: str) -> Callable[..., Any]:
     packages = tuple(f"{name}." for name in ("railfault", *banned))
 
     def checked(*arguments: Any, **options: Any) -> Any:
-        arguments, borrowed = copy.deepcopy(arguments), []
+        arguments = copy.deepcopy(arguments)
+        borrowed = []
 
         def watch(frame: FrameType, event: str, _: Any) -> None:
             module = frame.f_globals.get("__name__")

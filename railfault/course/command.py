@@ -30,10 +30,11 @@ def assign(arguments: list[str]) -> None:
     from railfault.course.lists import read_students
     from railfault.course.sources import read_sources, student_copy
 
-    sources, copies = read_sources(given.source), {}
+    sources = read_sources(given.source)
     for name in set(given.assignments) - set(sources):
         raise InputError(f"There is no assignment {name!r}. Choose from {', '.join(sources)}.")
     students: list[str | None] = [*read_students(given.students)] if given.students else [None]
+    copies = {}
     for student in students:
         for name in given.assignments or sources:
             path = given.folder / (f"{student}/{name}_{student}.ipynb" if student else f"{name}.ipynb")

@@ -13,7 +13,6 @@ from railfault.course.sources import key
 from railfault.course.submissions import Submission
 from railfault.report.export import to_csv
 
-_GRADES = ["student", "assignment", "file", "total", "out_of", "automatic", "by_hand", "notes"]
 _MARKS = ["student", "file", "question", "out_of", "mark", "comment"]
 
 
@@ -23,14 +22,17 @@ def grade_all(submissions: list[Submission], students: list[str], marks: Path | 
     out_of = {(file, str(key(cell))): cell.metadata.nbgrader["points"] for file, cell in cells}
     given = read_marks(marks, out_of) if marks else {}
     alike = matches(submissions)  # for the teacher alone, so kept out of the feedback
-    files, grades, sheet = {}, [], []
+    files = {}
+    grades = []
+    sheet = []
     for one in submissions:
         found = _scores(one, timeout)
         for score in (score for score in found if score.by_hand):
             mark, comment = given.get((one.file, score.question), (None, ""))
             if mark is not None:
-                score.points, score.comment = mark, ""
-            score.comment = comment or score.comment
+                score.points = mark
+            if mark is not None or comment:
+                score.comment = comment
             sheet.append([one.student, one.file, score.question, score.out_of, mark, comment])
         grades.append(row := _row(one, found, alike.get(one.file, [])))
         files[f"feedback/{one.file}.html"] = page(one, found)
@@ -58,8 +60,14 @@ def _scores(one: Submission, timeout: int) -> list[Score]:
 def _row(one: Submission, found: list[Score], alike: list[str]) -> dict[str, Any]:
     """The total stays empty while a mark is awaited, so that nobody takes a part of it for the whole."""
     waiting = [f"{score.question} awaits a mark." for score in found if score.points is None]
-    automatic, hand = (sum(s.points or 0 for s in found if s.by_hand == kind) for kind in (False, True))
-    total, out_of = None if waiting else automatic + hand, sum(score.out_of for score in found) or None
-    values = one.student, one.assignment, one.file, total, out_of, automatic, None if waiting else hand
-    row = dict(zip(_GRADES, [*values, " ".join(one.notes + alike + waiting)]))
+    row = {
+        "student": one.student,
+        "assignment": one.assignment,
+        "file": one.file,
+        "total": None if waiting else sum(score.points or 0 for score in found),
+        "out_of": sum(score.out_of for score in found) or None,
+        "automatic": sum(score.points or 0 for score in found if not score.by_hand),
+        "by_hand": None if waiting else sum(score.points or 0 for score in found if score.by_hand),
+        "notes": " ".join(one.notes + alike + waiting),
+    }
     return row | {score.question: score.points for score in found}

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from railfault.report.text import guard
-from railfault.tables import Role, read_table
-from railfault.tables.headers import fold
+from railfault.report.text import guard, unguard
+from railfault.tables import Role, fold, read_table
+from railfault.tables.headers import usual_headers_only
 
-Marks = dict[tuple[str, str], tuple[float | None, str]]  # (file, question) -> (mark, comment)
+Question = tuple[str, str]  # a submission's file, and the name of a cell in it
+_STUDENT_ROLES = {"student": Role("student > student id, 学号 > name, 学生, 姓名", required=True)}
+_MARK_ROLES = {name: Role(name, required=name != "comment") for name in ("file", "question", "mark", "comment")}
 
 
 def words(text: str) -> str:
@@ -19,7 +21,8 @@ def words(text: str) -> str:
 
 
 def read_students(path: Path) -> list[str]:
-    table = read_table(path, {"student": Role("student > student id, 学号 > name, 学生, 姓名", required=True)})
+    with usual_headers_only(_STUDENT_ROLES):
+        table = read_table(path, _STUDENT_ROLES)
     names = table.text("student")
     table.refuse(names.map(words).str.strip() == "", "student", "has no letter or digit")
     table.refuse(names.str.contains(r'[<>:"/\\|?*\x00-\x1f]|^\.|\.$'), "student", "cannot be a folder's name")
@@ -33,10 +36,10 @@ def named_in(text: str, students: list[str]) -> list[str]:
     return [student for student, name in found.items() if sum(name in other for other in found.values()) == 1]
 
 
-def read_marks(path: Path, out_of: Mapping[tuple[str, str], float]) -> Marks:
-    """A filled-in marks.csv. `out_of` holds the points of each file's open questions."""
-    roles = {name: Role(name, required=name != "comment") for name in ("file", "question", "mark", "comment")}
-    table = read_table(path, roles)
+def read_marks(path: Path, out_of: Mapping[Question, float]) -> dict[Question, tuple[float | None, str]]:
+    """The marks and comments in a filled-in marks.csv. `out_of` holds the points of each open question."""
+    with usual_headers_only(_MARK_ROLES):
+        table = read_table(path, _MARK_ROLES)
     known = {(guard(file), question): (file, question) for file, question in out_of} | {pair: pair for pair in out_of}
     keys = pd.Series(list(zip(table.text("file"), table.text("question"))), table.text("file").index).map(known.get)
     table.refuse(keys.isna(), "file", "is not among the submissions, or has no such open question")
@@ -44,5 +47,5 @@ def read_marks(path: Path, out_of: Mapping[tuple[str, str], float]) -> Marks:
     marks = table.numbers("mark")
     table.refuse(marks.isna() & (table.text("mark") != ""), "mark", "is not a number")
     table.refuse((marks < 0) | (marks > keys.map(out_of.get)), "mark", "is below 0 or above the question's points")
-    comments = table.text("comment") if "comment" in table else [""] * len(table)
+    comments = table.text("comment").map(unguard) if "comment" in table else [""] * len(table)
     return {pair: (None if pd.isna(mark) else mark, text) for pair, mark, text in zip(keys, marks, comments)}

@@ -1,6 +1,7 @@
 """Handed-in files: whose they are, which assignment they answer, and their answers put into the teacher's notebook."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -28,8 +29,7 @@ class Submission:
 
 def collect(folder: Path, sources: dict[str, Any], students: list[str] | None) -> list[Submission]:
     """A submission for each file in or below the folder, hidden ones aside."""
-    paths = [path for path in sorted(folder.rglob("*")) if path.is_file()]
-    files = [path.relative_to(folder) for path in paths]
+    files = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
     files = [file for file in files if not any(part.startswith((".", "__MACOSX")) for part in file.parts)]
     if not files:
         raise InputError(f"{folder} is not a folder with submissions in it.")
@@ -42,8 +42,9 @@ def collect(folder: Path, sources: dict[str, Any], students: list[str] | None) -
         raise InputError("These copies have a seed per student. Add --students with the class list that made them.")
     if students is not None and 2 * kinds.count(False) > len(kinds):
         raise InputError("These copies were made with one seed for all. Leave out --students.")
+    handed = Counter((one.student, one.assignment) for one in found)
     for one in found:
-        if one.notebook and sum((one.student, one.assignment) == (x.student, x.assignment) for x in found) > 1:
+        if one.notebook and handed[one.student, one.assignment] > 1:
             one.notes.append("This student handed in several files for this assignment.")
     return found
 
@@ -55,9 +56,8 @@ def _submission(folder: Path, file: Path, sources: dict[str, Any], students: lis
     try:
         handed, stamp = _read(folder / file)
     except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        one.notes.append(
-            f"Not graded: this is not a readable notebook of at most {limits.SUBMISSION_BYTES // 10**6} MB."
-        )
+        megabytes = limits.SUBMISSION_BYTES // 10**6
+        one.notes.append(f"Not graded: this is not a readable notebook of at most {megabytes} MB.")
         return one
     keys = set(map(key, handed.cells))
     answers = {name: sum(is_solution(c) and key(c) in keys for c in source.cells) for name, source in sources.items()}
@@ -67,7 +67,8 @@ def _submission(folder: Path, file: Path, sources: dict[str, Any], students: lis
         cause = _OTHER_VERSION if one.outdated else "has none of the answer cells of any assignment."
         one.notes.append(f"Not graded: it {cause}")
         return one
-    one.assignment, one.personal = name, bool(stamp.get("student")) if stamp else None
+    one.assignment = name
+    one.personal = bool(stamp.get("student")) if stamp else None
     if students is not None and len(named) != 1:
         if stamp.get("student") not in (named or students):
             one.notes.append("Not graded: put the name of one student from the class list into the file's name.")
@@ -87,7 +88,8 @@ def _read(path: Path) -> tuple[Any, dict[str, Any]]:
     """The text and names of a file's cells, and the stamp that `assign` left. Outputs and settings are not trusted."""
     if path.stat().st_size > limits.SUBMISSION_BYTES:
         raise ValueError
-    content, notebook = json.loads(path.read_bytes()), v4.new_notebook()
+    content = json.loads(path.read_bytes())
+    notebook = v4.new_notebook()
     for cell in content["cells"]:
         text = "".join(cell["source"]).encode(errors="replace").decode()
         notebook.cells.append((v4.new_code_cell if cell["cell_type"] == "code" else v4.new_markdown_cell)(text))
@@ -97,16 +99,19 @@ def _read(path: Path) -> tuple[Any, dict[str, Any]]:
 
 def _merge(source: Any, blank: Any, handed: Any, notes: list[str]) -> Any:
     """The source's own cells and tests, around the student's answers and any cells that they added."""
-    known, last = set(map(key, source.cells)), None
+    known = set(map(key, source.cells))
+    last = None
     answers: dict[str | None, str] = {}
     added: dict[str | None, list[Any]] = {}
     for cell in handed.cells:
         if cell.id in known and cell.id not in answers:
             answers[last := cell.id] = cell.source
         else:
-            cell.id, cell.metadata["student"] = v4.new_raw_cell().id, True
+            cell.id = v4.new_raw_cell().id
+            cell.metadata["student"] = True
             added.setdefault(last, []).append(cell)
-    cells, seed = added.get(None, []), written_seed(source)
+    cells = added.get(None, [])
+    seed = written_seed(source)
     for cell, stub in zip(source.cells, blank.cells):
         if is_solution(cell) and key(cell) not in answers:
             notes.append(f"The answer cell {key(cell)} is missing.")

@@ -25,7 +25,7 @@ def listed(names: Iterable[object], most: int = 40) -> str:
 class Ledger:
     """Every file and sheet read, every row left out and why, and what was assumed.
 
-    Pass one to a study's `read`. Without one, rows left out are logged as warnings instead.
+    Pass one to a study's `read`. Without one, it uses a `Ledger(log=True)`, which logs each entry as a warning.
     """
 
     def __init__(self, log: bool = False) -> None:

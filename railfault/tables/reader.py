@@ -59,7 +59,8 @@ def read_table(
     """Read every sheet of every CSV or Excel file that `path` names (a file, folder, glob or list) as one table.
 
     `roles` are the columns to look for, and `columns` the user's own choices: role -> header or column number. Without
-    a header row, the columns are called "1", "2", and so on. `names` are what messages call the files.
+    a header row, the columns are called "1", "2", and so on. `names` are what messages call the files. `ledger` gets
+    the account of what was read. `dayfirst` and `decimal` settle dates and numbers that a file leaves in doubt.
     """
     ledger = ledger or Ledger(log=True)
     files = find_files(path, SUFFIXES)

@@ -13,7 +13,7 @@ import pytest
 from nbformat import v4
 
 from railfault.course import command, grading, sources
-from railfault.course.lists import named_in
+from railfault.course.lists import named_in, read_marks
 from railfault.course.matching import matches
 from railfault.course.sources import key, written_seed
 from railfault.course.submissions import collect
@@ -258,6 +258,18 @@ def test_bad_marks_are_refused(rows, message, capsys):
     Path("marks.csv").write_text(f"file,question,mark\n{rows}\n", encoding="utf-8")
     assert railfault("grade submissions graded --source source --marks marks.csv") == 1
     assert message in capsys.readouterr().err
+
+
+def test_a_comment_that_we_guarded_for_excel_comes_back_as_typed():
+    Path("marks.csv").write_text("file,question,mark,comment\nada.ipynb,essay,3,'-1: no plot\n", encoding="utf-8")
+    assert read_marks(Path("marks.csv"), {("ada.ipynb", "essay"): 4}) == {("ada.ipynb", "essay"): (3, "-1: no plot")}
+
+
+def test_a_class_list_without_its_column_is_told_the_header_to_write(capsys):
+    small_source()
+    Path("class.csv").write_text("pupil\nada\n", encoding="utf-8")
+    assert railfault("assign copies --source source --students class.csv") == 1
+    assert "head exactly one column student or 学号" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("names", ["ada\nAda", "li wei\nli_wei", "../ada", "a:b"])
