@@ -4,6 +4,7 @@ At the papers' sizes Keras `fit` spends nearly all its time between steps. The u
 Importing this module loads TensorFlow, so models import it when they first need it.
 """
 
+import math
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -24,9 +25,10 @@ import tensorflow as tf
 # normalisation's averages are, and `seed` is a new pair of integers at each step, for stateless random operations.
 # On validation data the seed is None.
 Loss = Callable[[list[Any], list[Any], list[Any], Any], tuple[Any, list[Any]]]
-Shapes = tuple[tuple[int | None, ...], ...]
+Shapes = tuple[tuple[int, ...], ...]
 
 _EPSILON = 1e-7
+_EXECUTOR = "SINGLE_THREADED_EXECUTOR"  # handing such small operations to a thread pool costs more than doing them
 _one_at_a_time = threading.Lock()  # a traced loop owns its variables
 
 
@@ -37,74 +39,131 @@ class Trained(NamedTuple):
     validation_losses: np.ndarray  # after each epoch; empty without validation data
 
 
-def _adam(weight: Any, first: Any, second: Any, gradient: Any, rate: Any, powers: Any) -> None:
+class _Layout(NamedTuple):
+    """The shapes that a trace depends on."""
+
+    weights: Shapes
+    state: Shapes
+    row: Shapes  # of each array of the data
+
+    @property
+    def specs(self) -> tuple[list[Any], list[Any]]:
+        """Of the state, and of data with any number of rows."""
+        return [tf.TensorSpec(shape) for shape in self.state], [tf.TensorSpec((None, *shape)) for shape in self.row]
+
+
+def _adam(weights: Any, first: Any, second: Any, gradient: Any, rate: Any, step: Any) -> None:
+    steps = tf.cast(step + 1, tf.float32)
     tf.raw_ops.ResourceApplyAdam(
-        var=weight.handle, m=first.handle, v=second.handle, beta1_power=powers[0], beta2_power=powers[1],
+        var=weights.handle, m=first.handle, v=second.handle, beta1_power=0.9**steps, beta2_power=0.999**steps,
         lr=rate, beta1=0.9, beta2=0.999, epsilon=_EPSILON, grad=gradient,
     )  # fmt: skip
 
 
-def _rmsprop(weight: Any, first: Any, second: Any, gradient: Any, rate: Any, powers: Any) -> None:
+def _rmsprop(weights: Any, first: Any, second: Any, gradient: Any, rate: Any, step: Any) -> None:
     mean_square = second.assign(0.9 * second + 0.1 * tf.square(gradient))
-    weight.assign_sub(rate * gradient * tf.math.rsqrt(mean_square + _EPSILON))
+    weights.assign_sub(rate * gradient * tf.math.rsqrt(mean_square + _EPSILON))
 
 
-def _sgd(weight: Any, first: Any, second: Any, gradient: Any, rate: Any, powers: Any) -> None:
-    weight.assign_sub(rate * gradient)
+def _sgd(weights: Any, first: Any, second: Any, gradient: Any, rate: Any, step: Any) -> None:
+    weights.assign_sub(rate * gradient)
 
 
 OPTIMISERS: dict[str, Callable[..., None]] = {"adam": _adam, "rmsprop": _rmsprop, "sgd": _sgd}
 
 
+def _padded(shape: tuple[int, ...]) -> int:
+    """An array's room in the flat vector. TensorFlow splits that without copying only at multiples of 64 bytes."""
+    return math.ceil(math.prod(shape) / 16) * 16
+
+
+def _flat(arrays: Sequence[np.ndarray]) -> Any:
+    """All the weights as one vector, since each further tensor costs time in every trace, call and update."""
+    return tf.constant(np.concatenate([np.resize(array, _padded(array.shape)) for array in arrays], dtype=np.float32))
+
+
+def _shaped(flat: Any, shapes: Shapes) -> list[Any]:
+    arrays = []
+    for part, shape in zip(tf.split(flat, list(map(_padded, shapes))), shapes):
+        size = math.prod(shape)
+        exact = part if part.shape == [size] else part[:size]
+        arrays.append(exact if exact.shape == shape else tf.reshape(exact, shape))
+    return arrays
+
+
+def _tensors(arrays: Sequence[np.ndarray]) -> list[Any]:
+    return [tf.constant(np.asarray(array, np.float32)) for array in arrays]
+
+
+def _layout(weights: Sequence[np.ndarray], state: Sequence[np.ndarray], data: Sequence[np.ndarray]) -> _Layout:
+    rows = tuple(array.shape[1:] for array in data)
+    return _Layout(tuple(map(np.shape, weights)), tuple(map(np.shape, state)), rows)
+
+
 @lru_cache(maxsize=32)
-def traced_loop(
-    loss: Loss, optimiser: str, weight_shapes: Shapes, state_shapes: Shapes, data_shapes: Shapes, validates: bool
-) -> Any:
-    """The whole of training as one graph. `edges` holds where each epoch's batches start and end in `order`."""
-    slots = [[tf.Variable(tf.zeros(shape)) for _ in range(3)] for shape in weight_shapes]  # weight and two moments
+def _traced_output(function: Loss, layout: _Layout) -> Any:
+    def output(weights: Any, state: Any, data: Any) -> Any:
+        return function(_shaped(weights, layout.weights), state, data, None)[0]
 
-    def loop(initial: Any, state: Any, data: Any, held_out: Any, order: Any, edges: Any, rate: Any, seed: Any) -> Any:
-        for (weight, first, second), value in zip(slots, initial):
-            weight.assign(value)
-            first.assign(tf.zeros_like(value))
-            second.assign(tf.zeros_like(value))
-        starts = tf.reshape(edges[:, :-1], [-1])
-        stops = tf.reshape(edges[:, 1:], [-1])
-        epochs = tf.shape(edges)[0]
-        batches = tf.shape(edges)[1] - 1
+    return tf.function(output, autograph=False).get_concrete_function(tf.TensorSpec([None]), *layout.specs)
 
-        def step(i: Any, state: Any, powers: Any, losses: Any) -> Any:
-            rows = tf.gather(order, tf.range(tf.gather(starts, i), tf.gather(stops, i)))
-            weights = [slot[0].value() for slot in slots]
-            value, state = loss(weights, state, [tf.gather(array, rows) for array in data], tf.stack([seed, i]))
-            powers = [powers[0] * 0.9, powers[1] * 0.999]
-            for slot, gradient in zip(slots, tf.gradients(value, weights, unconnected_gradients="zero")):
-                OPTIMISERS[optimiser](*slot, tf.convert_to_tensor(gradient), rate, powers)
-            return i + 1, state, powers, losses.write(i, value)
 
-        def steps_until(last: Any, progress: Any) -> Any:
-            return tuple(tf.while_loop(lambda i, *_: i < last, step, progress, parallel_iterations=1))
+def evaluate(
+    function: Loss, weights: Sequence[np.ndarray], state: Sequence[np.ndarray], data: Sequence[np.ndarray]
+) -> np.ndarray:
+    """The first result of `function`, which is called like a loss on validation data, and traced once likewise."""
+    with tf.experimental.function_executor_type(_EXECUTOR):
+        traced = _traced_output(function, _layout(weights, state, data))
+        return traced(_flat(weights), _tensors(state), _tensors(data)).numpy()
 
-        def validated_epoch(epoch: Any, progress: Any, scores: Any) -> Any:
-            progress = steps_until((epoch + 1) * batches, progress)
-            score, _ = loss([slot[0].value() for slot in slots], progress[1], held_out, None)
-            return epoch + 1, progress, scores.write(epoch, score)
 
-        progress = 0, state, [1.0, 1.0], tf.TensorArray(tf.float32, size=epochs * batches, element_shape=())
-        scores = tf.TensorArray(tf.float32, size=epochs if validates else 0, element_shape=())
-        if validates:
-            start = 0, progress, scores
-            _, progress, scores = tf.while_loop(lambda i, *_: i < epochs, validated_epoch, start, parallel_iterations=1)
-        else:
-            progress = steps_until(epochs * batches, progress)
-        _, state, _, losses = progress
-        return [slot[0].read_value() for slot in slots], state, losses.stack(), scores.stack()
+class _Loop:
+    """The traced training of one network, with its variables: the weights and their two moments.
 
-    groups = weight_shapes, state_shapes, data_shapes, data_shapes if validates else ()
-    arrays = [[tf.TensorSpec(shape) for shape in shapes] for shapes in groups]
-    indices = tf.TensorSpec([None], tf.int32), tf.TensorSpec([None, None], tf.int32)
-    signature = *arrays, *indices, tf.TensorSpec([]), tf.TensorSpec([], tf.int32)
-    return tf.function(loop, autograph=False).get_concrete_function(*signature)
+    A `schedule` is the learning rate, the seed, the order of the rows, and where each step's rows begin in that order.
+    """
+
+    def __init__(self, loss: Loss, optimiser: str, layout: _Layout) -> None:
+        self.loss = loss
+        self.update = OPTIMISERS[optimiser]
+        self.layout = layout
+        self.variables = [tf.Variable(tf.zeros(sum(map(_padded, layout.weights)))) for _ in range(3)]
+        state, data = layout.specs
+        integer = tf.TensorSpec([], tf.int32)
+        schedule = [tf.TensorSpec([]), integer, tf.TensorSpec([None], tf.int32), tf.TensorSpec([None, 1], tf.int32)]
+        shared = state, data, schedule, integer, integer
+        self.steps = tf.function(self._steps, input_signature=shared, autograph=False)
+        self.validated = tf.function(self._validated, input_signature=(*shared, data), autograph=False)
+
+    def _steps(self, state: Any, data: Any, schedule: Any, first: Any, count: Any) -> Any:
+        rate, seed, order, edges = schedule
+        sizes = edges[1:] - edges[:-1]
+
+        def step(i: Any, state: Any, losses: Any) -> Any:
+            rows = tf.slice(order, tf.gather(edges, i), tf.gather(sizes, i))
+            batch = [tf.gather(array, rows) for array in data]
+            weights = self.variables[0].value()
+            value, state = self.loss(_shaped(weights, self.layout.weights), state, batch, tf.stack([seed, i]))
+            self.update(*self.variables, tf.gradients(value, weights)[0], rate, i)
+            return i + 1, state, losses.write(i - first, value)
+
+        last = first + count
+        losses = tf.TensorArray(tf.float32, size=count, element_shape=())
+        _, state, losses = tf.while_loop(lambda i, *_: i < last, step, (first, state, losses), parallel_iterations=1)
+        return state, losses.stack()
+
+    def _validated(self, state: Any, data: Any, schedule: Any, epochs: Any, batches: Any, held_out: Any) -> Any:
+        def epoch(i: Any, state: Any, losses: Any, scores: Any) -> Any:
+            state, latest = self.steps(state, data, schedule, i * batches, batches)
+            score = _traced_output(self.loss, self.layout)(self.variables[0].value(), state, held_out)
+            return i + 1, state, losses.write(i, latest), scores.write(i, score)
+
+        start = 0, state, tf.TensorArray(tf.float32, size=epochs), tf.TensorArray(tf.float32, size=epochs)
+        _, state, losses, scores = tf.while_loop(lambda i, *_: i < epochs, epoch, start, parallel_iterations=1)
+        return state, losses.stack(), scores.stack()
+
+
+traced_loop = lru_cache(maxsize=32)(_Loop)
 
 
 def train(
@@ -134,16 +193,23 @@ def train(
     rng = np.random.default_rng(seed)
     order = np.tile(np.arange(rows, dtype=np.int32), (epochs, 1))
     order = rng.permuted(order, axis=1) if shuffle else order
-    in_epoch = np.append(np.arange(0, rows, batch_size), rows)
-    edges = (np.arange(epochs)[:, None] * rows + in_epoch).astype(np.int32)
-    groups = weights, state, data, validation
-    arrays = [[tf.constant(np.asarray(array, np.float32)) for array in group] for group in groups]
-    shapes = [tuple(np.shape(array) for array in group) for group in (weights, state)]
-    data_shapes = tuple((None, *array.shape[1:]) for array in data)
-    rest = order.ravel(), edges, np.float32(learning_rate), np.int32(rng.integers(2**31))
-    # The operations are so small that handing them to a thread pool costs more than doing them.
-    with _one_at_a_time, tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
-        loop = traced_loop(loss, optimiser, *shapes, data_shapes, bool(validation))
-        new_weights, new_state, losses, scores = loop(*arrays, *map(tf.constant, rest))
-    per_epoch = np.average(losses.numpy().reshape(epochs, -1), axis=1, weights=np.diff(in_epoch))
-    return Trained([w.numpy() for w in new_weights], [s.numpy() for s in new_state], per_epoch, scores.numpy())
+    starts = np.arange(0, rows, batch_size)
+    edges = np.append(np.arange(epochs)[:, None] * rows + starts, epochs * rows).astype(np.int32)
+    schedule = np.float32(learning_rate), np.int32(rng.integers(2**31)), order.ravel(), edges[:, None]
+    given = _tensors(state), _tensors(data), list(map(tf.constant, schedule))
+    layout = _layout(weights, state, data)
+    with _one_at_a_time, tf.experimental.function_executor_type(_EXECUTOR):
+        loop = traced_loop(loss, optimiser, layout)
+        flat, *moments = loop.variables
+        flat.assign(_flat(weights))
+        for moment in moments:
+            moment.assign(tf.zeros_like(flat))
+        scores: Any = []
+        if validation:
+            new_state, losses, scores = loop.validated(*given, epochs, len(starts), _tensors(validation))
+        else:
+            new_state, losses = loop.steps(*given, 0, epochs * len(starts))
+        parts = np.split(flat.numpy(), np.cumsum(list(map(_padded, layout.weights))))
+    new_weights = [np.resize(part, shape) for part, shape in zip(parts, layout.weights)]
+    per_epoch = np.average(losses.numpy().reshape(epochs, -1), axis=1, weights=np.diff(starts, append=rows))
+    return Trained(new_weights, [array.numpy() for array in new_state], per_epoch, np.array(scores))

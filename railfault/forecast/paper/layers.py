@@ -7,8 +7,9 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from railfault.training import tf
+from railfault.training import Loss, evaluate, tf
 
 _MOMENTUM = 0.99  # of batch normalisation
 _EPSILON = 1e-3
@@ -52,7 +53,7 @@ class Architecture:
                 weights["BatchNormalization/scale"] = np.ones(self.filters)
                 weights["BatchNormalization/shift"] = np.zeros(self.filters)
             width = self.filters
-            steps = (steps - self.kernel_size) // self.stride + 1
+            steps = len(self._reach(steps))
         for i in range(1, self.lstm_layers + 1):
             q, r = np.linalg.qr(rng.standard_normal((4 * units, units)))
             weights[f"LSTM {i}/kernel"] = glorot(width, 4 * units)
@@ -64,36 +65,42 @@ class Architecture:
             weights[f"Dense {i}/bias"] = np.zeros(outputs)
         return weights, [np.zeros(self.filters), np.zeros(self.filters), np.zeros(())] if self.depth else []
 
-    def forward(self, weights: list[Any], state: list[Any], x: Any, seed: Any = None) -> tuple[Any, list[Any]]:
-        """One output per window of `x` (windows × months × channels). A `seed` means that this is a training step."""
+    def forward(self, weights: list[Any], state: list[Any], batch: list[Any], seed: Any) -> tuple[Any, list[Any]]:
+        """One output for each window of `batch[0]` (windows × months × channels). Only a training step has a `seed`.
+
+        Between layers, `x` holds a matrix of windows × features for each of `steps`, one below the other.
+        """
         take: Callable[[int], Any] = partial(islice, iter(weights))
-        steps = tf.unstack(x, self.window, axis=1)  # between layers, a matrix of windows × features for each step
-        for i in range(self.depth):
-            x, length = self._convolve(steps, *take(2))
+        months = self._reach(self.window) if self.depth else np.arange(self.window)[:, None]
+        steps, width = months.shape
+        x = tf.reshape(tf.transpose(tf.gather(batch[0], months, axis=1), [1, 0, 2, 3]), [-1, width * self.channels])
+        for i in range(self.depth):  # a convolution is one matrix product over all patches
             if i == 0:
-                x, state = self._normalise(x, state, seed, *take(2))
-            steps = tf.split(ACTIVATIONS[self.activation](x), length)
-        for _ in range(self.lstm_layers):  # Table 3's MaxPooling1D(1) would come first, and changes nothing
-            steps = self._lstm(steps, *take(3))
-        x = tf.concat(steps, 1)
+                x, state = self._normalise(_dense(x, *take(2)), state, seed, *take(2))
+            else:
+                below = tf.split(x, steps)
+                patches = [tf.concat([below[t] for t in patch], 1) for patch in self._reach(steps)]
+                steps = len(patches)
+                x = _dense(tf.concat(patches, 0), *take(2))
+            x = ACTIVATIONS[self.activation](x)
+        outputs = [] if self.lstm_layers else tf.split(x, steps)
+        for i in range(self.lstm_layers):  # Table 3's MaxPooling1D(1) would come first, and changes nothing
+            outputs = _lstm(tf.concat(outputs, 0) if i else x, steps, *take(3))
+        x = tf.concat(outputs, 1)
         x = tf.sigmoid(x) if self.lstm_layers else x
-        for kernel, bias in (take(2), take(2)):
-            x = tf.nn.bias_add(x @ kernel, bias)
-        return tf.reshape(x, [-1]), state
+        return tf.reshape(_dense(_dense(x, *take(2)), *take(2)), [-1]), state
 
     def predict(self, weights: list[np.ndarray], state: list[np.ndarray], x: np.ndarray) -> np.ndarray:
-        return _traced(self)(weights, state, x.astype(np.float32)).numpy()
+        return evaluate(_forward(self), weights, state, [x])
 
     def __call__(self, weights: list[Any], state: list[Any], batch: list[Any], seed: Any) -> tuple[Any, list[Any]]:
         """The mean squared error of a batch of (windows, targets)."""
-        output, state = self.forward(weights, state, batch[0], seed)
-        return tf.reduce_mean(tf.square(output - batch[1])), state
+        output, state = self.forward(weights, state, batch, seed)
+        return tf.nn.l2_loss(output - batch[1]) * (2 / tf.cast(tf.size(output), tf.float32)), state
 
-    def _convolve(self, steps: list[Any], kernel: Any, bias: Any) -> tuple[Any, int]:
-        """A convolution without padding, as one matrix product over all patches, and its number of steps."""
-        starts = range(0, len(steps) - self.kernel_size + 1, self.stride)
-        patches = tf.concat([tf.concat(steps[t : t + self.kernel_size], 1) for t in starts], 0)
-        return tf.nn.bias_add(patches @ kernel, bias), len(starts)
+    def _reach(self, steps: int) -> np.ndarray:
+        """For each position of a filter, the steps under it."""
+        return sliding_window_view(np.arange(steps), self.kernel_size)[:: self.stride]
 
     def _normalise(self, x: Any, state: list[Any], seed: Any, scale: Any, shift: Any) -> tuple[Any, list[Any]]:
         """Dropout, then batch normalisation."""
@@ -101,9 +108,9 @@ class Architecture:
             mean, variance, mass = state
             return tf.nn.batch_normalization(x, mean / mass, variance / mass, shift, scale, _EPSILON), state
         if self.dropout:
-            kept = tf.random.stateless_uniform(tf.shape(x), seed, alg="philox") >= self.dropout
-            x *= tf.cast(kept, tf.float32) / (1 - self.dropout)
-        rows = tf.cast(tf.shape(x)[0], tf.float32)
+            kept = tf.raw_ops.StatelessRandomUniform(shape=tf.shape(x), seed=seed) >= self.dropout
+            x *= tf.cast(kept, tf.float32) * (1 / (1 - self.dropout))
+        rows = tf.cast(tf.size(x), tf.float32) / self.filters
         fused = tf.raw_ops.FusedBatchNormV3(
             x=tf.reshape(x, [-1, 1, 1, self.filters]), scale=scale, offset=shift, mean=[], variance=[], epsilon=_EPSILON
         )
@@ -111,20 +118,26 @@ class Architecture:
         state = [_MOMENTUM * old + (1 - _MOMENTUM) * new for old, new in zip(state, moments)]
         return tf.reshape(fused.y, [-1, self.filters]), state
 
-    def _lstm(self, steps: list[Any], kernel: Any, recurrent: Any, bias: Any) -> list[Any]:
-        """The memory starts at zero, so the first step needs neither the recurrent kernel nor the forget gate."""
-        outputs: list[Any] = []
-        memory: Any = None
-        for gates in tf.split(tf.nn.bias_add(tf.concat(steps, 0) @ kernel, bias), len(steps)):
-            if outputs:
-                gates += outputs[-1] @ recurrent
-            input_gate, forget_gate, candidate, output_gate = tf.split(gates, 4, 1)
-            admitted = tf.sigmoid(input_gate) * tf.tanh(candidate)
-            memory = admitted + tf.sigmoid(forget_gate) * memory if outputs else admitted
-            outputs.append(tf.sigmoid(output_gate) * tf.tanh(memory))
-        return outputs
+
+def _dense(x: Any, kernel: Any, bias: Any) -> Any:
+    return tf.nn.bias_add(x @ kernel, bias)
+
+
+def _lstm(x: Any, steps: int, kernel: Any, recurrent: Any, bias: Any) -> list[Any]:
+    """Each step's output. The memory starts at zero, so the first needs neither `recurrent` nor the forget gate."""
+    outputs: list[Any] = []
+    memory: Any = None
+    for gates in tf.split(_dense(x, kernel, bias), steps):
+        if outputs:
+            gates = tf.add_n([gates, outputs[-1] @ recurrent])  # unlike +, it does not broadcast: a simpler gradient
+        input_gate, forget_gate, candidate, output_gate = tf.split(gates, 4, 1)
+        admitted = tf.sigmoid(input_gate) * tf.tanh(candidate)
+        memory = tf.add_n([admitted, tf.sigmoid(forget_gate) * memory]) if outputs else admitted
+        outputs.append(tf.sigmoid(output_gate) * tf.tanh(memory))
+    return outputs
 
 
 @lru_cache(maxsize=32)
-def _traced(architecture: Architecture) -> Any:
-    return tf.function(lambda *arrays: architecture.forward(*arrays)[0], autograph=False, reduce_retracing=True)
+def _forward(architecture: Architecture) -> Loss:
+    """One method object for equal architectures, so that they share a trace."""
+    return architecture.forward
