@@ -5,6 +5,7 @@ from sklearn.svm import SVC
 
 from railfault import smo, threads
 from railfault.vibration.paper import solver
+from railfault.vibration.paper.kernels import Linear
 
 
 def svm_dual(seed, rows=60, C=3.0):
@@ -15,17 +16,17 @@ def svm_dual(seed, rows=60, C=3.0):
 
 
 def solve(kernel, linear, beta, low, high, edges, tol=1e-9):
-    block, product = lambda rows: kernel[np.ix_(rows, rows)], lambda rows, weights: kernel[:, rows] @ weights
-    return solver.solve(block, product, linear, beta, low, high, np.array(edges), tol)
+    """With the Cholesky factor's rows as points, the linear kernel is the given matrix."""
+    points = np.linalg.cholesky(kernel + 1e-12 * np.eye(len(kernel)))
+    return solver.solve(Linear(), points, linear, beta, low, high, np.array(edges), tol)
 
 
 @pytest.mark.parametrize("C", [0.01, 1.0, 100.0])
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("improve", [smo.smo, solver.plain_smo])
-def test_svm_dual_matches_libsvm(seed, C, improve):
+def test_svm_dual_matches_libsvm(seed, C):
     kernel, y, low, high = svm_dual(seed, C=C)
     beta, gradient = np.zeros(len(y)), -y
-    improve(kernel, kernel.diagonal().copy(), gradient, beta, low, high, np.array([0, len(y)]), 1e-9)
+    smo.smo(kernel, kernel.diagonal().copy(), gradient, beta, low, high, np.array([0, len(y)]), 1e-9)
     expected = SVC(C=C, kernel="precomputed", tol=1e-9).fit(kernel, y).decision_function(kernel)
     assert gradient == pytest.approx(kernel @ beta - y, abs=1e-9)
     assert kernel @ beta - smo.multiplier(gradient, beta, low, high) == pytest.approx(expected, abs=1e-4)
@@ -59,9 +60,8 @@ def test_stopping_short_is_reported(monkeypatch):
     [([1, 0.5, 0.2, 0], 3), ([1, 1, 1, 0], 6), ([0, 0, 0, 0], 1), ([1, 1, 1, 1], 8)],
     ids=["free rows", "interval", "no lower end", "no upper end"],
 )
-@pytest.mark.parametrize("multiplier", [smo.multiplier, solver.plain_multiplier])
-def test_multiplier(beta, expected, multiplier):
-    assert multiplier(np.array([1.0, 2, 4, 8]), np.array(beta, dtype=float), np.zeros(4), np.ones(4)) == expected
+def test_multiplier(beta, expected):
+    assert smo.multiplier(np.array([1.0, 2, 4, 8]), np.array(beta, dtype=float), np.zeros(4), np.ones(4)) == expected
 
 
 def test_threads_keep_the_order(monkeypatch):

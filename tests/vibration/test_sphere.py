@@ -109,6 +109,17 @@ def test_one_class_matches_one_class_svm(nu):
     assert np.array_equal(np.flatnonzero(without.alpha_), without.support_)
 
 
+@pytest.mark.parametrize(("sigma", "far"), [(0.7, 0), (2, 0), (30, 0), (2, 1e9)])
+def test_many_normal_rows_meet_the_optimality_conditions(sigma, far):
+    X = np.random.default_rng(0).normal(size=(2500, 3))
+    X[0] += far
+    model = Svdd(sigma, nu=0.02).fit(X)
+    score = model.decision_function(X)
+    assert model.alpha_.sum() == pytest.approx(1)
+    assert score[model.alpha_ < 0.02 - 1e-9].max() <= 0
+    assert score[model.alpha_ > 0].min() > -1e-5
+
+
 def test_feasible_limits():
     assert max_feasible_K(120, 30, 0.01) == pytest.approx(41)
     assert max_feasible_nu(120, 30, 30) == pytest.approx(0.013793, abs=1e-6)
@@ -142,7 +153,7 @@ def test_a_bad_setting_says_what_to_use(model, message):
         ([[0], [1e200]], None, "too large"),
         (np.empty((0, 2)), None, "finite numbers"),
         ([[0], [1]], [1, 1], "needs normal rows"),
-        ([[0], [1]], [1, -1], "0 for normal"),
+        ([[0], [1]], [1, -1], r"0 \(normal\)"),
         ([[0], [1]], [0], "one label for each"),
     ],
 )

@@ -1,15 +1,18 @@
 """Training on earlier cycles and testing on later ones, at each speed; and harder splits."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Bunch
 
 from railfault.comparison import Split, Task, auc
-from railfault.vibration.paper.detector import TunedPacketSphere
+from railfault.vibration.paper.tuning import Tuned
 from railfault.vibration.recommended.points import MIN_NORMAL
 
 SAME_SPEED = 1.05  # recordings whose speeds lie within this factor of the next share a model
@@ -26,16 +29,15 @@ class CycleTask(Task):
     worst_error = 1
 
     def fit(self, model: Any, split: Split) -> Any:
-        if isinstance(model, TunedPacketSphere):
-            model.set_params(folds=self.folds)
+        if isinstance(last_step(model), Tuned):
+            last_step(model).set_params(folds=self.folds)
         return model.fit(self.data.cycles[split.train], self.data.y[split.train])
 
     def predict(self, model: Any, split: Split) -> np.ndarray:
         cycles = self.data.cycles[split.test]
         if not hasattr(model, "decision_function"):
             return model.predict_proba(cycles)[:, 1] - 0.5
-        last_step = model.steps[-1][1] if hasattr(model, "steps") else model
-        return model.decision_function(cycles) - getattr(last_step, "threshold_", 0)
+        return model.decision_function(cycles) - getattr(last_step(model), "threshold_", 0)
 
     def true_values(self, split: Split) -> np.ndarray:
         """For each test cycle: whether it is abnormal, and the number of its split."""
@@ -43,9 +45,9 @@ class CycleTask(Task):
         return np.column_stack([self.data.y[split.test], np.full(len(split.test), number)])
 
     def error(self, truth: np.ndarray, predicted: np.ndarray) -> float:
-        cuts = np.flatnonzero(np.diff(truth[:, 1])) + 1
-        areas = np.array(list(map(auc, np.split(truth[:, 0], cuts), np.split(predicted, cuts))))
-        return 1 - _mean(areas[np.isfinite(areas)])
+        edges = truth[:, 1].searchsorted(np.arange(len(self.splits) + 1))
+        areas = [auc(truth[first:last, 0], predicted[first:last]) for first, last in pairwise(edges)]
+        return 1 - _mean([area for area in areas if not math.isnan(area)])
 
     def units(self, split: Split) -> np.ndarray:
         if self.data.get("source") == "simulated":
@@ -158,5 +160,9 @@ def _first_half(rows: pd.DataFrame, shuffle: bool, rng: np.random.Generator) -> 
     return rows.index[np.argsort(recording, kind="stable")][:cut]
 
 
-def _mean(values: np.ndarray) -> float:
-    return float(values.mean()) if len(values) else np.nan
+def last_step(model: Any) -> Any:
+    return model[-1] if isinstance(model, Pipeline) else model
+
+
+def _mean(values: Any) -> float:
+    return math.fsum(values) / len(values) if len(values) else np.nan

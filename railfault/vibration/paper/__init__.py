@@ -1,1 +1,1 @@
-"""The paper's method, in its order: `wavelets`, `shrinkage`, `sphere` and its `solver`, `tuning`, the `detector`."""
+"""The paper's method, in its order: `wavelets`, `shrinkage`, `kernels`, `solver`, `sphere`, `tuning`, `detector`."""

@@ -19,7 +19,12 @@ def sure_block(coefficients: np.ndarray) -> np.ndarray:
     variance = noise_level(coefficients)[:, None, None] ** 2
     variance = np.maximum(variance, 1e-30 * power.max(axis=(1, 2), keepdims=True) + 1e-300)  # a noiseless cycle
     power = (power / variance).reshape(count * bands, length)
-    gain = _gains(power, *choose_blocks(power, trees))
+    widths, thresholds = choose_blocks(power, trees)
+    gain = np.empty_like(power)
+    for width in np.unique(widths):  # the James–Stein factor max(0, 1 − λ/S) of each block
+        rows = widths == width
+        factor = 1 - thresholds[rows, None] / (_block_energies(power[rows], width) + 1e-300)
+        gain[rows] = np.maximum(factor, 0).repeat(width, axis=1)
     return coefficients * gain.reshape(count, bands, 1, length)
 
 
@@ -38,13 +43,15 @@ def choose_blocks(power: np.ndarray, trees: int) -> tuple[np.ndarray, np.ndarray
     widths, thresholds, risks = np.ones(rows, dtype=np.int64), np.zeros(rows), np.full(rows, np.inf)
     for width in range(1, max(math.isqrt(d) // trees, 1) + 1):
         if length % width == 0:
-            energies = (power.reshape(-1, width) @ np.ones(width)).reshape(rows, -1)
-            energies.sort(axis=1)
-            _improve(energies, width, trees, widths, thresholds, risks)
+            _improve(np.sort(_block_energies(power, width)), width, trees, widths, thresholds, risks)
     # SURE is too noisy to choose for a band that is almost all noise: such a band gets the universal threshold.
     sparse = power.mean(axis=1) / trees - 1 <= math.log2(d) ** 1.5 / math.sqrt(d)
     widths[sparse], thresholds[sparse] = 1, 2 * math.log(d)
     return widths, thresholds
+
+
+def _block_energies(power: np.ndarray, width: int) -> np.ndarray:
+    return (power.reshape(-1, width) @ np.ones(width)).reshape(len(power), -1)
 
 
 @jit(error_model="numpy")
@@ -73,19 +80,3 @@ def _improve(
             if threshold == lowest:
                 break
             fixed, reciprocals = fixed + 2 * size - threshold, reciprocals + 1 / threshold
-
-
-@jit(error_model="numpy")
-def _gains(power: np.ndarray, widths: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    """The James–Stein factor max(0, 1 − λ/S) of each coefficient's block."""
-    gain = np.empty_like(power)
-    for row in range(len(power)):
-        width, threshold = widths[row], thresholds[row]
-        for start in range(0, power.shape[1], width):
-            energy = 0.0
-            for k in range(start, start + width):
-                energy += power[row, k]
-            factor = max(0.0, 1 - threshold / (energy + 1e-300))
-            for k in range(start, start + width):
-                gain[row, k] = factor
-    return gain

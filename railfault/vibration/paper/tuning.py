@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
 from railfault import InputError
-from railfault.comparison import Unsuited, auc
+from railfault.comparison import Split, Unsuited, auc
 from railfault.vibration.paper.sphere import MarginSphere, max_feasible_K
 
 START = {"sigma": 1.0, "nu": 0.01, "K": 10}
@@ -33,20 +33,12 @@ def sweep(
     sphere: Any, X: np.ndarray, y: np.ndarray, name: str, values: Iterable[float], folds: int = 5
 ) -> pd.DataFrame:
     """Cross-validated AUC, and support vectors on all rows, as one parameter varies. Infeasible values get NaN."""
-    from sklearn.model_selection import StratifiedKFold
-
-    folds = min(folds, np.bincount(y, minlength=2).min())  # so that every fold has an abnormal cycle to test on
-    if folds < 2:
-        raise Unsuited("Tuning by AUC needs two folds, and so at least two normal and two abnormal cycles.")
-    splits = list(StratifiedKFold(folds, shuffle=True, random_state=0).split(X, y))
-    rows: dict[float, tuple[Any, Any]] = {}
+    splits = _splits(y, folds)
+    rows = {}
     for value in values:
         model = clone(sphere).set_params(**{name: value})
-        try:
-            aucs = [auc(y[b], model.fit(X[a], y[a]).decision_function(X[b])) for a, b in splits]
-            rows[value] = np.mean(aucs), model.fit(X, y).n_support_
-        except InputError:
-            rows[value] = np.nan, np.nan
+        area = _validated_auc(model, X, y, splits)
+        rows[value] = area, np.nan if np.isnan(area) else model.fit(X, y).n_support_
     return pd.DataFrame.from_dict(rows, orient="index", columns=["AUC", "support vectors"]).rename_axis(name)
 
 
@@ -91,15 +83,30 @@ class Tuned(BaseEstimator):
     def decision_function(self, X: np.ndarray) -> np.ndarray:
         return self.sphere_.decision_function(X)
 
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.sphere_.predict(X)
+
+def best_on_grid(X: np.ndarray, y: np.ndarray, folds: int = 5) -> tuple[float, int]:
+    """What stepwise tuning avoids: the best AUC over every combination of σ, ν and K, and how many those are."""
+    splits = _splits(y, folds)
+    areas = [_validated_auc(MarginSphere(*setting), X, y, splits) for setting in product(*GRIDS.values())]
+    return float(np.nanmax(areas)), len(areas)
 
 
-def full_grid(X: np.ndarray, y: np.ndarray, folds: int = 5) -> pd.DataFrame:
-    """What stepwise tuning avoids: the same figures at every combination of σ, ν and K."""
-    pairs = product(GRIDS["nu"], GRIDS["K"])
-    curves = {(nu, K): sweep(MarginSphere(nu=nu, K=K), X, y, "sigma", GRIDS["sigma"], folds) for nu, K in pairs}
-    return pd.concat(curves, names=["nu", "K"])
+def _splits(y: np.ndarray, folds: int) -> list[Split]:
+    from sklearn.model_selection import StratifiedKFold
+
+    folds = min(folds, np.bincount(y, minlength=2).min())  # so that every fold has an abnormal cycle to test on
+    if folds < 2:
+        raise Unsuited("Tuning by AUC needs two folds, and so at least two normal and two abnormal cycles.")
+    return [Split(*rows) for rows in StratifiedKFold(folds, shuffle=True, random_state=0).split(y, y)]
+
+
+def _validated_auc(sphere: Any, X: np.ndarray, y: np.ndarray, splits: list[Split]) -> float:
+    """NaN if the sphere is infeasible in any fold."""
+    try:
+        areas = [auc(y[test], sphere.fit(X[train], y[train]).decision_function(X[test])) for train, test in splits]
+    except InputError:
+        return np.nan
+    return float(np.mean(areas))
 
 
 def _choice(curve: pd.DataFrame) -> float:

@@ -1,6 +1,6 @@
 """The dual-tree complex wavelet packet transform, its inverse, and the band energies that the paper uses."""
 
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,12 +28,8 @@ def packets(cycles: ArrayLike, levels: int = 3, dual: bool = True) -> np.ndarray
 
     The two trees of a band are the real and imaginary parts of its complex coefficients.
     """
-    return _packets(check_cycles(cycles), levels, dual)
-
-
-def _packets(cycles: np.ndarray, levels: int, dual: bool) -> np.ndarray:
-    _check_depth(cycles.shape[1], levels)
-    x = np.ascontiguousarray(cycles, dtype=float)
+    x = np.ascontiguousarray(check_cycles(cycles), dtype=float)
+    _check_depth(x.shape[1], levels)
     coefficients = np.empty((len(x), 2**levels, 1 + dual, x.shape[1] >> levels))
     for tree in range(1 + dual):
         _analyse(x, _filters(tree, levels), _frequency_order(levels), tree, coefficients)
@@ -74,19 +70,18 @@ def band_energies(cycles: ArrayLike, levels: int = 3, denoise: bool = True, dual
 
 def absolute_energies(cycles: ArrayLike, levels: int = 3, denoise: bool = True, dual: bool = True) -> np.ndarray:
     """Each band's sum of squared coefficients, over both trees."""
-    work = partial(_energies, levels=levels, denoise=denoise, dual=dual)
-    return np.concatenate(in_threads(work, list(batches(check_cycles(cycles)))))
+
+    def energies(batch: np.ndarray) -> np.ndarray:
+        coefficients = packets(batch, levels, dual)
+        flat = (sure_block(coefficients) if denoise else coefficients).reshape(len(batch), 2**levels, -1)
+        return np.vecdot(flat, flat)
+
+    return np.concatenate(in_threads(energies, list(batches(check_cycles(cycles)))))
 
 
 def band_edges(sample_rate: float, levels: int = 3) -> np.ndarray:
     """The frequencies, in Hz, between which the bands lie."""
     return np.linspace(0, sample_rate / 2, 2**levels + 1)
-
-
-def _energies(cycles: np.ndarray, levels: int, denoise: bool, dual: bool) -> np.ndarray:
-    coefficients = _packets(cycles, levels, dual)
-    flat = (sure_block(coefficients) if denoise else coefficients).reshape(len(cycles), 2**levels, -1)
-    return np.vecdot(flat, flat)
 
 
 def _check_depth(points: int, levels: int) -> None:

@@ -85,11 +85,8 @@ def check_cycles(cycles: ArrayLike, points: int | None = None) -> np.ndarray:
     """Cycles × points as a float array, or a message that says what is wrong."""
     try:
         x = np.asarray(cycles)
-        x = (
-            x
-            if x.dtype in (np.float32, np.float64)
-            else x.astype(float, casting="same_kind" if x.dtype.kind == "c" else "unsafe")
-        )
+        if x.dtype not in (np.float32, np.float64):
+            x = x.astype(float, casting="same_kind" if x.dtype.kind == "c" else "unsafe")
     except (TypeError, ValueError) as error:
         raise InputError(f"Cycles must be real numbers, in rows of equal length: {error}") from error
     if x.ndim != 2 or not len(x) or x.shape[1] < MIN_POINTS:
@@ -103,14 +100,6 @@ def check_cycles(cycles: ArrayLike, points: int | None = None) -> np.ndarray:
     if len(gaps):
         raise InputError(f"{len(gaps):,} cycles have missing or infinite values; the first is cycle {gaps[0]}.")
     return x
-
-
-def check_labels(y: ArrayLike | None, count: int) -> np.ndarray:
-    """Which of `count` cycles are abnormal. With no labels, none is."""
-    labels = np.zeros(count) if y is None else np.asarray(y)
-    if labels.shape != (count,) or not np.isin(labels, (0, 1)).all():
-        raise InputError(f"y must give each of the {count:,} cycles a 0 (normal) or a 1 (abnormal).")
-    return labels == 1
 
 
 def has_gap(cycles: np.ndarray) -> np.ndarray:

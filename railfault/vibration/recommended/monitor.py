@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
 from railfault.language import tr
 from railfault.threads import one_blas_thread
-from railfault.vibration.reader.cycles import batches, check_cycles, check_labels
+from railfault.vibration.base import AnomalyDetector
+from railfault.vibration.reader.cycles import batches, check_cycles
 from railfault.vibration.recommended.judges import Discriminant
 from railfault.vibration.recommended.panel import (
     FOLDS,
@@ -31,7 +31,7 @@ FAR = 3  # standard deviations above the threshold, which drift alone does not r
 MAX_TRAINING = 3000  # cycles of each class; more are sampled
 
 
-class CycleMonitor(ClassifierMixin, BaseEstimator):
+class CycleMonitor(AnomalyDetector):
     """Scores a cycle in standard deviations of the normal cycles' scores, and alarms at a chosen false-alarm rate.
 
     It finds the operating points among the normal cycles, and fits a panel of judges to each. It needs no abnormal
@@ -73,8 +73,7 @@ class CycleMonitor(ClassifierMixin, BaseEstimator):
     def fit(self, cycles: ArrayLike, y: ArrayLike | None = None) -> Self:
         self._check_settings()
         x = check_cycles(cycles)
-        labels = check_labels(y, len(x))
-        self.classes_ = np.array([0, 1])
+        labels = self._abnormal(y, len(x))
         self.n_features_in_ = x.shape[1]
         rows = self._usable_rows(x, labels)
         features = self._features(x[rows])
@@ -117,10 +116,6 @@ class CycleMonitor(ClassifierMixin, BaseEstimator):
                 excess[point == k] = panel.score(features[point == k]) - panel.threshold
             scores.append(self.threshold_ + self._with_shared(excess, features))
         return np.concatenate(scores)
-
-    def predict(self, cycles: ArrayLike) -> np.ndarray:
-        """1 for an alarm, else 0."""
-        return (self.decision_function(cycles) > self.threshold_).astype(int)
 
     @one_blas_thread()
     def evidence(self, cycles: ArrayLike) -> pd.DataFrame:

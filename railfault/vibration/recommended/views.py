@@ -3,11 +3,13 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
+from sklearn.utils import gen_batches
 
 FLOOR = 1e-10  # of the normal cycles' power, so that silence has a logarithm
 FINE = 4  # a cycle is read between its samples from a copy this many times as dense
 STARTS = 3  # orders in which the average is grown; the sharpest wins
 MAX_STRETCHES = 30  # each way
+BATCH = 4  # cycles aligned at once; with more, fresh memory costs more than the arithmetic
 # As shares of half the sample rate. They overlap, so that a resonance falls whole in one of them.
 WIDE_BANDS = ((0, 1), (0, 0.5), (0.25, 0.75), (0.5, 1))
 NARROW_BANDS = ((0, 0.125), (0.125, 0.25), (0, 0.25), (0.25, 0.5), (0.5, 0.75), (0.75, 1))
@@ -73,6 +75,7 @@ class Template:
         steps = min(round(tolerance * points / 1.5), MAX_STRETCHES)
         stretches = 1 + tolerance * np.arange(-steps, steps + 1) / max(steps, 1)
         self.warps = np.rint(FINE * np.outer(stretches, np.arange(points))).astype(int) % (FINE * points)
+        self.roots = np.exp(1j * np.pi * np.arange(2 * points) / points).astype(np.complex64)
         spectra = self._spectra(normal)
         self.level = np.sqrt(np.mean(np.abs(spectra) ** 2, axis=0) + FLOOR)
         phases = _phases(spectra)
@@ -102,7 +105,7 @@ class Template:
 
     def _place(self, spectra: np.ndarray, targets: np.ndarray) -> np.ndarray:
         placed = np.empty((2, *spectra.shape), dtype=np.complex64)
-        for rows in (slice(start, start + 16) for start in range(0, len(spectra), 16)):
+        for rows in gen_batches(len(spectra), BATCH):
             dense = FINE * fft.irfft(np.stack([spectra[rows] / self.level, _phases(spectra[rows])]), FINE * self.points)
             warp, turn = self._best(fft.rfft(dense[1].take(self.warps, axis=1)), targets[rows, None])
             placed[:, rows] = fft.rfft(np.take_along_axis(dense, self.warps[None, warp], axis=2)) * turn
@@ -114,8 +117,7 @@ class Template:
         stretch = np.linspace(-1, 1, fits.shape[1])
         warp = (fits.max(axis=2) * (1 - 0.1 * np.abs(stretch))).argmax(axis=1)  # a stretch has to earn its place
         shift = fits[np.arange(len(fits)), warp].argmax(axis=1)
-        roots = np.exp(1j * np.pi * np.arange(2 * self.points) / self.points).astype(np.complex64)
-        return warp, roots[np.outer(shift, np.arange(candidates.shape[-1])) % (2 * self.points)]
+        return warp, self.roots[np.outer(shift, np.arange(candidates.shape[-1])) % (2 * self.points)]
 
 
 def _phases(spectra: np.ndarray) -> np.ndarray:
