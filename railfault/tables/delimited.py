@@ -14,7 +14,7 @@ import pyarrow.csv
 from railfault import InputError
 from railfault.language import tr
 from railfault.tables import values
-from railfault.tables.grid import Grid, fullmatch, refuse_large
+from railfault.tables.grid import Grid, refuse_large
 
 _HEAD = 100_000  # characters that show the separator
 _GAPS = (r"\s+(?![\s(\[]|\d{1,2}:\d\d)", r"\s{2,}")  # the first keeps a unit with its header and a time with its date
@@ -124,12 +124,3 @@ def _refuse_open_quote(texts: pa.Array, rows: np.ndarray, separator: str, width:
         if width > 1 and len(whole) > (width < 4) and all(whole[:-1] or whole):
             problem = tr('{file}, row {row}: a quotation mark (") is never closed and hides the next rows.')
             raise InputError(problem.format(file=file, row=rows[position % len(rows)]))
-
-
-def decimal_mark(grid: Grid) -> str | None:
-    """The mark that most of the first numbers use, where it cannot be one of thousands."""
-    sample = grid.take(slice(2000)).flat()
-    clear = ~fullmatch(sample, r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-    commas = fullmatch(sample, r"[-+]?(?:\d+|\d{1,3}(?:[.\s\xa0]\d{3})+),\d+(?:e[-+]?\d+)?")[clear].sum()
-    points = fullmatch(sample, r"[-+]?(?:\d+|\d{1,3}(?:,\d{3})+)\.\d+(?:e[-+]?\d+)?")[clear].sum()
-    return None if commas == points else "," if commas > points else "."

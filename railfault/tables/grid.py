@@ -71,6 +71,14 @@ class Grid:
         """Rows × columns: whether the whole cell matches."""
         return fullmatch(self.flat(), pattern).reshape(self.filled.shape)
 
+    def decimal_mark(self) -> str | None:
+        """The mark that most of the first numbers use, where it cannot be one of thousands."""
+        sample = self.take(slice(2000)).flat()
+        clear = ~fullmatch(sample, r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+        commas = fullmatch(sample, r"[-+]?(?:\d+|\d{1,3}(?:[.\s\xa0]\d{3})+),\d+(?:e[-+]?\d+)?")[clear].sum()
+        points = fullmatch(sample, r"[-+]?(?:\d+|\d{1,3}(?:,\d{3})+)\.\d+(?:e[-+]?\d+)?")[clear].sum()
+        return None if commas == points else "," if commas > points else "."
+
     def with_merged(self, merged: Sequence[Range]) -> "Grid":
         """The grid with a merged cell's value in each of its rows."""
         if not merged or not len(self):

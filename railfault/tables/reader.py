@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, groupby
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -64,26 +63,32 @@ def read_table(
     """
     ledger = ledger or Ledger(log=True)
     files = find_files(path, SUFFIXES)
-    parts, main = _read(files, names or short_names(files), roles, chosen_columns(columns, roles), ledger, False)
-    return _join(parts, main, ledger, dayfirst, decimal)
+    chosen = chosen_columns(columns, roles)
+    parts, main = _read(dict(zip(files, names or short_names(files))), roles, chosen, ledger, decimal, recordings=False)
+    return _join(parts, main, ledger, dayfirst)
 
 
 def read_recordings(
-    files: Mapping[Path, str], roles: Mapping[str, Role], chosen: Mapping[str, str], ledger: Ledger, **options: Any
-) -> Iterator[Table]:
-    """A table for each file of an instrument's samples. `files` gives their names, and `options` are `read_table`'s."""
-    parts, _ = _read(list(files), list(files.values()), roles, chosen, ledger, True)
-    for _, sheets in groupby(parts, lambda part: part.sheet.file):
-        if own := [part for part in sheets if len(part.body)]:
-            yield _join(own, own[0], ledger, **options)
-
-
-def _read(
-    files: list[Path],
-    names: Sequence[str],
+    files: Mapping[Path, str],
     roles: Mapping[str, Role],
     chosen: Mapping[str, str],
     ledger: Ledger,
+    dayfirst: bool | None = None,
+    decimal: str | None = None,
+) -> Iterator[Table]:
+    """A table for each file of an instrument's samples. `files` gives their names; the rest is as for `read_table`."""
+    parts, _ = _read(files, roles, chosen, ledger, decimal, recordings=True)
+    for _, sheets in groupby(parts, lambda part: part.sheet.file):
+        if own := [part for part in sheets if len(part.body)]:
+            yield _join(own, own[0], ledger, dayfirst)
+
+
+def _read(
+    files: Mapping[Path, str],
+    roles: Mapping[str, Role],
+    chosen: Mapping[str, str],
+    ledger: Ledger,
+    decimal: str | None,
     recordings: bool,
 ) -> tuple[list[_Part], _Part]:
     """The sheets that make up the table, and the main one of them."""
@@ -91,11 +96,11 @@ def _read(
         problem = tr("The files hold {size:.1f} GB, above the limit of {limit:g} GB. Take fewer at a time.")
         raise InputError(problem.format(size=size / 1e9, limit=limits.TABLE_BYTES / 1e9))
     parts = []
-    for file, name in zip(files, names):
-        sheets = read_sheets(file, name)
+    for file, name in files.items():
+        sheets = read_sheets(file, name, decimal)
         parts += [_cut(sheet, grid, roles, chosen, recordings) for sheet, grid in sheets if len(grid)]
     needed = [name for name, role in roles.items() if role.required or chosen.get(name)]
-    main = _main([part for part in parts if len(part.body)], needed, names[0])
+    main = _main([part for part in parts if len(part.body)], needed, next(iter(files.values())))
     ledger.chinese |= any(map(language.is_chinese, main.headers))
     language.follow(main.headers)
     kept = []
@@ -231,7 +236,7 @@ def _check(part: _Part, needed: list[str], chosen: Mapping[str, str]) -> None:
             raise ambiguous_role(sheet, role, part.headers, headers)
 
 
-def _join(parts: list[_Part], main: _Part, ledger: Ledger, dayfirst: bool | None, decimal: str | None) -> Table:
+def _join(parts: list[_Part], main: _Part, ledger: Ledger, dayfirst: bool | None) -> Table:
     """Stack the sheets under the main one's spelling of each header."""
     roles: dict[str, str] = {}
     spelling: dict[str, str] = {}
@@ -248,7 +253,7 @@ def _join(parts: list[_Part], main: _Part, ledger: Ledger, dayfirst: bool | None
         for i, header in enumerate(names.values()):
             columns.setdefault(header, {})[position] = part.body.column(i)
         units = {new: part.sheet.units.get(old) or values.unit_in(old) for old, new in names.items()}
-        sheets.append(replace(part.sheet, units=units, decimal=decimal or part.sheet.decimal))
+        sheets.append(replace(part.sheet, units=units))
     lengths = [len(part.body) for part in parts]
     blanks = [pa.repeat(pa.scalar("", pa.large_string()), length) for length in lengths]
     cells = {}

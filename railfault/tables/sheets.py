@@ -13,7 +13,7 @@ from python_calamine import CalamineError, PasswordError
 from railfault import InputError
 from railfault.encoding import decode
 from railfault.language import tr
-from railfault.tables.delimited import decimal_mark, delimited_grid
+from railfault.tables.delimited import delimited_grid
 from railfault.tables.grid import Grid
 from railfault.tables.ledger import place
 from railfault.tables.markup import html_tables
@@ -53,18 +53,19 @@ class Sheet:
             raise InputError(problem.format(sheet=self, row=part.rows[row], cell=cell))
 
 
-def read_sheets(path: Path, file: str) -> list[tuple[Sheet, Grid]]:
+def read_sheets(path: Path, file: str, decimal: str | None = None) -> list[tuple[Sheet, Grid]]:
     """The sheets of a workbook, hidden ones last, or a text file as one sheet. Its content says which it is.
 
-    `file` is its name in messages.
+    `file` is its name in messages, and `decimal` the user's word on its decimal mark.
     """
     try:
         with path.open("rb") as stream:
             is_workbook = stream.read(4) in (b"PK\3\4", b"\xd0\xcf\x11\xe0")
         if not is_workbook:
-            return _text_sheets(decode(path.read_bytes()), file)
-        sheets = [(Sheet(file, name, hidden), grid) for name, grid, hidden in workbook_grids(path, file)]
-        return sorted(sheets, key=lambda found: found[0].hidden)
+            return _text_sheets(decode(path.read_bytes()), file, decimal)
+        found = workbook_grids(path, file, decimal)
+        sheets = [(Sheet(file, name, hidden, mark), grid) for name, grid, hidden, mark in found]
+        return sorted(sheets, key=lambda pair: pair[0].hidden)
     except UnicodeError as error:
         problem = tr("{file} is not text, or its encoding cannot be told. Save it again as .xlsx or as CSV UTF-8.")
         raise InputError(problem.format(file=file)) from error
@@ -82,12 +83,12 @@ def read_rows(path: Path) -> list[list[str]]:
     return grid.lists()
 
 
-def _text_sheets(text: str, file: str) -> list[tuple[Sheet, Grid]]:
+def _text_sheets(text: str, file: str, decimal: str | None) -> list[tuple[Sheet, Grid]]:
     if text[:1000].rstrip("\0").count("\0") > 10:
         raise UnicodeError
     if re.match(r"(?i)\s*<(?:\?xml|!doctype|!--|html|head|meta|style|body|div|table)", text):
         tables = html_tables(text, file)
         names = [str(i + 1) if len(tables) > 1 else "" for i in range(len(tables))]
-        return [(Sheet(file, name, decimal=decimal_mark(grid)), grid) for name, grid in zip(names, tables)]
+        return [(Sheet(file, name, decimal=decimal or grid.decimal_mark()), grid) for name, grid in zip(names, tables)]
     grid, width = delimited_grid(text, file)
-    return [(Sheet(file, "", decimal=decimal_mark(grid), width=width), grid)]
+    return [(Sheet(file, "", decimal=decimal or grid.decimal_mark(), width=width), grid)]

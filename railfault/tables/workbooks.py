@@ -29,8 +29,8 @@ _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _Axes = tuple[np.ndarray, np.ndarray]  # the numbers of a sheet's rows and columns
 
 
-def workbook_grids(path: Path, file: str) -> Iterator[tuple[str, Grid, bool]]:
-    """Each worksheet's name and cells, and whether it is hidden."""
+def workbook_grids(path: Path, file: str, decimal: str | None) -> Iterator[tuple[str, Grid, bool, str]]:
+    """Each worksheet's name and cells, whether it is hidden, and its decimal mark, which `decimal` overrides."""
     stream: IO[bytes] = io.BytesIO(path.read_bytes())
     axes: dict[str, _Axes] = {}
     merges = None
@@ -53,24 +53,27 @@ def workbook_grids(path: Path, file: str) -> Iterator[tuple[str, Grid, bool]]:
                 spanned = [np.arange(first, last + 1) + 1 for first, last in zip(sheet.start, sheet.end)]
                 if about.name in axes:
                     spanned = [numbers[packed - 1] for numbers, packed in zip(axes[about.name], spanned)]
-                grid = Grid.of(_texts(sheet.to_python()), *spanned)
+                grid = Grid.of(_texts(sheet.to_python(), "."), *spanned)
+                if (mark := decimal or grid.decimal_mark() or ".") == ",":  # numbers that were stored as text
+                    grid = Grid.of(_texts(sheet.to_python(), mark), *spanned)
                 merged = sheet.merged_cell_ranges if merges is None else merges.get(about.name, [])
-                yield about.name, grid.with_merged(merged), about.visible != SheetVisibleEnum.Visible
+                yield about.name, grid.with_merged(merged), about.visible != SheetVisibleEnum.Visible, mark
 
 
-def _texts(rows: list[list[Any]]) -> pa.Array:
+def _texts(rows: list[list[Any]], decimal: str) -> pa.Array:
     """The cells column after column, with each distinct value turned into text once."""
     cells = np.array(rows, object).T.ravel()
     for i in np.flatnonzero((cells == 0) | (cells == 1)):  # to Python, TRUE is 1
         if isinstance(cells[i], bool):
             cells[i] = str(cells[i]).upper()
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-    return pa.array(map(_as_text, distinct), pa.large_string()).take(codes)
+    return pa.array([_as_text(value, decimal) for value in distinct], pa.large_string()).take(codes)
 
 
-def _as_text(value: Any) -> str:
+def _as_text(value: Any, decimal: str) -> str:
     if isinstance(value, float):
-        return f"{value:.15g}"
+        text = f"{value:.15g}"
+        return text.replace(".", decimal) if text[-4:-3] == "." else text  # or 1.234 could pass for thousands
     return value.isoformat(" ") if isinstance(value, dt.datetime) else str(value)
 
 

@@ -95,6 +95,17 @@ def test_a_placeholder_of_zero_is_no_saved_value(tmp_path, value):
             cells(tmp_path / "a.xlsx")
 
 
+def test_numbers_stored_as_text_show_a_workbooks_decimal_mark(tmp_path):
+    path = workbook(tmp_path, {"a": [["count"], ["11,44"], ["0,8"], ["1.000"], ["2,125"], [1.234], [0.5]]})
+    assert read_table(path, ROLES).numbers("count").tolist() == [11.44, 0.8, 1000, 2.125, 1.234, 0.5]
+
+
+@pytest.mark.parametrize(("decimal", "typed"), [(None, 2125), (".", 2125), (",", 2.125)])
+def test_the_decimal_setting_leaves_a_workbooks_true_numbers_alone(tmp_path, decimal, typed):
+    path = workbook(tmp_path, {"a": [["count"], [1.234], [-12.345], [1234.567], ["2,125"]]})
+    assert read_table(path, ROLES, decimal=decimal).numbers("count").tolist() == [1.234, -12.345, 1234.567, typed]
+
+
 def test_true_is_not_one(tmp_path):
     path = workbook(tmp_path, {"a": [["part"], [1], [True], [False], [0]]})
     assert cells(path) == [["1"], ["TRUE"], ["FALSE"], ["0"]]
