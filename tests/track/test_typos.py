@@ -183,3 +183,17 @@ def test_a_whole_line_that_was_tamped_is_kept(long, tmp_path):
 def test_a_reading_that_lacks_its_place_or_date_is_named(long, tmp_path, column):
     long.loc[47, column] = None
     assert "row 49, column tqi: '15.2' is left out" in read(long, tmp_path)[1]
+
+
+def test_a_repeated_row_does_not_repeat_its_maintenance(long, tmp_path):
+    long["maintained"] = long.index == 43
+    inspections, _ = read(pd.concat([long, long[43:44]]), tmp_path)
+    assert inspections.date[inspections.maintained].astype(str).tolist() == [RUNS[3]]
+
+
+@pytest.mark.parametrize(("rows", "times"), [([43], 0), ([43], 10), (np.arange(3, 240, 8), 10)])
+def test_work_noted_beside_a_reading_that_is_left_out_passes_to_the_next(long, tmp_path, rows, times):
+    long["maintained"] = long.index == 43
+    long.loc[rows, "tqi"] *= times
+    inspections, _ = read(long, tmp_path)
+    assert inspections.date[inspections.maintained].astype(str).tolist() == [RUNS[4]]

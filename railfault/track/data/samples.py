@@ -73,8 +73,6 @@ def find_maintenance(inspections: pd.DataFrame) -> pd.DataFrame:
     """
     table = _ordered(inspections)
     if "maintained" in table:
-        if not table["maintained"].dropna().isin([0, 1]).all():
-            raise InputError("The column 'maintained' must hold True or False.")
         return table.assign(maintained=table["maintained"].fillna(False).astype(bool))
     step = log_steps(table)
     threshold = (4 * _noise_so_far(step, table["date"])).clip(-np.log(0.9), -np.log(0.65))
@@ -120,23 +118,23 @@ def _ordered(inspections: pd.DataFrame) -> pd.DataFrame:
         raise InputError("Every inspection needs a segment and a date.")
     if (table["value"] < 0).any() or np.isinf(table["value"]).any():
         raise InputError("A value is negative or infinite, which a roughness index cannot be.")
-    table = table[table["value"] > 0]  # 0 and NaN both mean "not measured"
-    if "maintained" in inspections and len(table) < len(inspections):
-        table = table.assign(maintained=_carried(inspections.assign(date=pd.to_datetime(inspections["date"]))))
+    if "maintained" in table and not table["maintained"].dropna().isin([0, 1]).all():
+        raise InputError("The column 'maintained' must hold True or False.")
     keys = ["segment", "date"]
-    table = table.reset_index(drop=True).sort_values([*keys, "value"])
+    table = table.reset_index(drop=True).sort_values([*keys, "value"], na_position="first")
     repeated = (table[keys] == table[keys].shift(-1)).all(axis=1)
-    if "maintained" in table and repeated.any():
-        table["maintained"] = table.groupby(keys, observed=True)["maintained"].transform("max")
-    return table[~repeated].reset_index(drop=True)
+    unmeasured = ~(table["value"] > 0)  # 0 or NaN
+    return without_rows(table, repeated | unmeasured).reset_index(drop=True)
 
 
-def _carried(inspections: pd.DataFrame) -> np.ndarray:
-    """`maintained` for the measured rows, with work noted on an unmeasured row passed on to the next measured one."""
-    table = inspections.reset_index(drop=True).sort_values(["segment", "date"])
-    works = table["maintained"].fillna(False).astype(bool).groupby(table["segment"], observed=True).cumsum()
-    works = works[table["value"].astype(float) > 0]
-    return (works.groupby(table["segment"], observed=True).diff() > 0).sort_index().to_numpy()
+def without_rows(table: pd.DataFrame, unwanted: pd.Series) -> pd.DataFrame:
+    """Drop readings. Work noted on one still happened, so it passes to the segment's next reading that stays."""
+    kept = table[~unwanted]
+    if "maintained" not in table or not unwanted.any():
+        return kept
+    noted = table.sort_values("date", kind="stable")["maintained"].fillna(False).astype(bool)
+    works = noted.groupby(table["segment"], observed=True).cumsum().drop(table.index[unwanted])
+    return kept.assign(maintained=works > works.groupby(kept["segment"], observed=True).shift(fill_value=0))
 
 
 def log_steps(table: pd.DataFrame) -> pd.Series:

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from railfault.tables import Role, Table
-from railfault.tables.headers import fold
+from railfault.tables import Role, Table, fold
 from railfault.track.data.geometry import UNIT_METRES
 
 CHANNEL_HEADERS = {
@@ -93,9 +92,7 @@ def _track_in_name(table: Table) -> list[pd.Series]:
     """Up and down tracks often have a sheet or a file each, and no column."""
     pattern = "|".join([*_TRACKS.values(), r"(?<![a-z])(?:up|down)(?![a-z])"])
     found = [re.findall(pattern, fold(f"{sheet.file} {sheet.name}"))[-1:] for sheet in table.sheets]
-    if not all(found):
-        return []
-    return [pd.Series([names[0] for names in found], dtype="str").take(table.origin.sheet).set_axis(table.cells.index)]
+    return [table.by_sheet([names[0] for names in found], "str")] if all(found) else []
 
 
 def track_key(line: str) -> str:
@@ -130,11 +127,10 @@ def _kilometres(table: Table, column: str) -> pd.Series:
 
 def properties(table: Table, others: list[str]) -> pd.DataFrame:
     """The limit, the paper's five attributes, and the columns `others` as numbers or text."""
-    found = {role: table.numbers(role) for role in ("limit",) if role in table}
+    found = {"limit": table.numbers("limit")} if "limit" in table else {}
     if "radius" in table:
-        found["radius"] = _cleaned(
-            table, "radius", {r"^(直线?|straight|tangent|∞|inf)$": "", r"^r\s*=?|\s*(m|米)$": ""}
-        )
+        straight = r"^(直线?|straight|tangent|∞|inf)$"
+        found["radius"] = _cleaned(table, "radius", {straight: "", r"^r\s*=?|\s*(m|米)$": ""})
     if "gradient" in table:
         found["gradient"] = _cleaned(table, "gradient", {r"\s*[‰%]$": "", "^(平坡?|level)$": "0"})
     if "slab" in table:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,15 +9,15 @@ import pandas as pd
 
 from railfault import InputError
 from railfault.files import short_names
-from railfault.language import tr
-from railfault.tables import Ledger, Paths, Table, find_files, read_table
-from railfault.tables.headers import find_header, fold, missing_role, override, usual_headers_only
+from railfault.language import N_, tr
+from railfault.tables import Ledger, Paths, Table, find_files, fold, read_table
+from railfault.tables.headers import find_header, missing_role, override, usual_headers_only
 from railfault.tables.sheets import SUFFIXES
 from railfault.track.data.geometry import CHANNELS, UNIT_METRES, chainage, tqi
 from railfault.track.data.samples import check_size
 from railfault.track.reader.columns import CHANNEL_HEADERS, PLACE, PROPERTIES, ROLES, WORK_DATE, places, properties
 from railfault.track.reader.registers import add_attributes, add_maintenance
-from railfault.track.reader.typos import ORIGIN, Proofreader, leave_out
+from railfault.track.reader.typos import ORIGIN, READING, Proofreader, account_for
 
 _NO_COVARIATE = r"no\.?|#|index|id|row|column \d+|unnamed.*|序号|编号|.*(?:\bnext\b|next_|下次|下一次|下期|日期|date).*"
 _VERDICT = r"tqi|status|state|result|fail|pass|remark|note|comment|超限|[合失]格|状态|评[价定]|等级|结[果论]|备注|建议"
@@ -91,8 +90,7 @@ def read(
     if own:
         message = tr("Also given to the models: {columns}. To choose among them, set data.covariates.")
         ledger.note(message.format(columns=", ".join(own)))
-    first = ["segment", "date", "value"]
-    rows = rows[[*first, *(name for name in rows if name not in [*first, *ORIGIN])]]
+    rows = rows[[*READING, *rows.columns.drop([*READING, *ORIGIN])]]
     return proofreader.flagged(rows).reset_index(drop=True)
 
 
@@ -152,8 +150,7 @@ def _without_summaries(table: Table, others: list[str], unchosen: bool) -> tuple
     if "maintained" in table:
         message = tr("{column} is not used, as it has no date. Give data.maintenance a log.")
         table.ledger.note(message.format(column=table.header("maintained")))
-    roles = {role: header for role, header in table.roles.items() if role != "maintained"}
-    return replace(table, roles=roles), [name for name in others if name not in unsafe]
+    return table.with_roles(maintained=None), [name for name in others if name not in unsafe]
 
 
 def _need_a_value(table: Table) -> None:
@@ -167,8 +164,7 @@ def _need_a_value(table: Table) -> None:
             "Export all seven, or name one that is there with {override}"
         )
         names = ", ".join(f"{name} ({CHANNEL_HEADERS[name].split(',')[0]})" for name in missing)
-        fields = {"headers": ", ".join(table.cells.columns[:40]), "override": override(missing[0], "HEADER")}
-        raise InputError(message.format(sheet=table.sheets[0], count=len(missing), missing=names, **fields))
+        raise table.error(message, count=len(missing), missing=names, override=override(missing[0], "HEADER"))
 
 
 def _sizes(table: Table, columns: list[str]) -> pd.DataFrame:
@@ -226,9 +222,9 @@ def _named(rows: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
         rows["mileage"] = rows["mileage"].mask(near & (near.mean() > 0.9), grid).round(6)
     if "end" in rows:
         length = rows["end"] - rows["mileage"]
-        rows = leave_out(
-            rows, length < length.median() / 2 - 1e-6, tr("a part segment, under half the usual length"), ledger
-        )
+        short = length < length.median() / 2 - 1e-6
+        account_for(rows, short, tr("a part segment, under half the usual length"), ledger)
+        rows = rows[~short]
     if "line" in rows and 0 < (blank := (rows["line"].fillna("") == "").sum()) < len(rows):
         message = tr("{count:,} reading(s) name no track, and are taken as a track of their own.")
         ledger.note(message.format(count=blank))
@@ -248,14 +244,13 @@ def _named(rows: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
 
 
 def _one_per_date(rows: pd.DataFrame, proofreader: Proofreader) -> pd.DataFrame:
-    ledger = proofreader.ledger
     keys = ["segment", "date"]
     rows = rows.sort_values([*keys, "value"], ascending=[True, True, False])
-    if "maintained" in rows:  # work noted on a row that is left out still happened
-        rows["maintained"] = rows["maintained"].fillna(False).astype(bool)
-        works = rows.groupby(keys)["maintained"].transform("any").groupby(rows["segment"]).cumsum()
-    rows = leave_out(rows, rows["value"].isna(), tr("not measured: empty or 0"), ledger)
-    rows = leave_out(rows, rows.duplicated([*keys, "value"]), tr("a repeat of another row"), ledger)
+    if "maintained" in rows:  # on the first row of its date, which is the one to stay
+        noted = rows["maintained"].fillna(False).astype(bool).groupby([rows[key] for key in keys]).transform("any")
+        rows["maintained"] = noted & ~rows.duplicated(keys)
+    rows = proofreader.drop(rows, rows["value"].isna(), N_("not measured: empty or 0"))
+    rows = proofreader.drop(rows, rows.duplicated([*keys, "value"]), N_("a repeat of another row"))
     again = rows.duplicated(keys)
     if again.mean() > 0.2:
         for name in rows.columns.difference([*ROLES, *ORIGIN]):
@@ -266,7 +261,4 @@ def _one_per_date(rows: pd.DataFrame, proofreader: Proofreader) -> pd.DataFrame:
                 )
                 raise InputError(message.format(column=name, override=override("line", name)))
     proofreader.clashes(rows, again)
-    rows = leave_out(rows, again, tr("the same segment and date has a worse reading"), ledger)
-    if "maintained" in rows:
-        rows["maintained"] = works[rows.index].groupby(rows["segment"]).diff() > 0
-    return rows
+    return proofreader.drop(rows, again, N_("the same segment and date has a worse reading"))

@@ -3,10 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from railfault import InputError
 from railfault.language import tr
-from railfault.tables import Table
-from railfault.tables.headers import fold
+from railfault.tables import Table, fold
 from railfault.track.data.geometry import UNIT_METRES
 from railfault.track.reader.columns import places, properties, track_key
 
@@ -17,8 +15,7 @@ def add_attributes(rows: pd.DataFrame, table: Table, others: list[str]) -> pd.Da
     """Fill in each segment's attributes. Of several stretches in one segment the most demanding counts."""
     found = properties(table, others)
     if found.columns.empty:
-        message = tr("{sheet} has no attribute beside its places. Its headers: {headers}.")
-        raise InputError(message.format(sheet=table.sheets[0], headers=", ".join(table.cells)))
+        raise table.error(tr("{sheet} has no attribute beside its places. Its headers: {headers}."))
     for name in found.columns.intersection(["limit", "gradient"]):
         stray = table.strays(name, found[name], spread=10 if name == "gradient" else 0)
         found[name] = found[name].mask(stray, found[name].median())
@@ -30,9 +27,8 @@ def add_attributes(rows: pd.DataFrame, table: Table, others: list[str]) -> pd.Da
     by_segment = pairs.sort_values("overlap", ascending=False, kind="stable").groupby("segment")
     by_segment = by_segment.agg({name: _WORST.get(name, "first") for name in found})
     if blank := rows["segment"].nunique() - len(by_segment):
-        table.ledger.note(
-            tr("{file} says nothing of {count:,} segment(s).").format(file=table.sheets[0].file, count=blank)
-        )
+        message = tr("{file} says nothing of {count:,} segment(s).")
+        table.ledger.note(message.format(file=table.sheets[0].file, count=blank))
     added = {name: rows["segment"].map(by_segment[name]) for name in found}
     return rows.assign(**{name: rows[name].fillna(new) if name in rows else new for name, new in added.items()})
 
@@ -73,7 +69,7 @@ def _matches(rows: pd.DataFrame, table: Table) -> pd.DataFrame:
             "No row of {sheet} matches an inspected segment, such as {segment}. "
             "Give both files the same segment names, or the same tracks and mileages."
         )
-        raise InputError(message.format(sheet=table.sheets[0], segment=segments["segment"].iloc[0]))
+        raise table.error(message, segment=segments["segment"].iloc[0])
     table.drop(~entries.index.isin(pairs["entry"]), tr("matches no inspected segment"))
     return pairs
 
@@ -96,24 +92,26 @@ def _by_name(segments: pd.DataFrame, entries: pd.DataFrame) -> pd.DataFrame:
 
 def _by_mileage(segments: pd.DataFrame, entries: pd.DataFrame) -> pd.DataFrame:
     """An entry without a track concerns every track, and one without an end is a point."""
+    segments = segments.reindex(columns=["segment", "line", "mileage", "end"]).sort_values("mileage")
+    entries = entries.reindex(columns=["line", "mileage", "end"])
+    named = entries["line"].astype("str").fillna("").map(track_key)
     pairs = []
-    tracks = segments["line"].fillna("").map(track_key) if "line" in segments else pd.Series("", segments.index)
-    named = entries["line"].map(track_key) if "line" in entries else pd.Series("", entries.index)
-    for track, units in segments.sort_values("mileage").groupby(tracks):
-        here = entries[
-            named.isin([name for name in named.unique() if not track or set(name.split()) <= set(track.split())])
-        ]
-        starts = units["mileage"].to_numpy()
-        ends = np.minimum(np.append(starts[1:], np.inf), starts + UNIT_METRES / 1000)
-        ends = np.maximum.accumulate(units["end"].fillna(pd.Series(ends, units.index)) if "end" in units else ends)
-        low = here["mileage"].to_numpy() + 1e-6
-        high = np.fmax(low, here["end"].to_numpy() - 1e-6) if "end" in here else low
-        first, last = np.searchsorted(ends, low), np.searchsorted(starts, high)
-        counts = (last - first).clip(0)
-        entry = np.repeat(np.arange(len(here)), counts)
-        unit = first[entry] + np.arange(len(entry)) - (counts.cumsum() - counts)[entry]
-        overlap = np.minimum(np.asarray(ends)[unit], high[entry]) - np.maximum(starts[unit], low[entry])
-        pairs.append(
-            pd.DataFrame({"entry": here.index[entry], "segment": units["segment"].array[unit], "overlap": overlap})
-        )
+    for track, units in segments.groupby(segments["line"].astype("str").fillna("").map(track_key)):
+        concerned = [name for name in named.unique() if not track or set(name.split()) <= set(track.split())]
+        pairs.append(_overlaps(units, entries[named.isin(concerned)]))
     return pd.concat(pairs, ignore_index=True)
+
+
+def _overlaps(units: pd.DataFrame, entries: pd.DataFrame) -> pd.DataFrame:
+    """For the segments of one track, in order. One without an end reaches the next, or else the usual length."""
+    starts = units["mileage"].to_numpy()
+    usual_ends = np.fmin(units["mileage"].shift(-1), starts + UNIT_METRES / 1000)
+    ends = units["end"].fillna(usual_ends).cummax().to_numpy()
+    low = entries["mileage"].to_numpy() + 1e-6
+    high = np.fmax(low, entries["end"].to_numpy() - 1e-6)
+    first = np.searchsorted(ends, low)
+    counts = (np.searchsorted(starts, high) - first).clip(0)
+    entry = np.repeat(np.arange(len(entries)), counts)
+    unit = first[entry] + np.arange(len(entry)) - (counts.cumsum() - counts)[entry]
+    overlap = np.minimum(ends[unit], high[entry]) - np.maximum(starts[unit], low[entry])
+    return pd.DataFrame({"entry": entries.index[entry], "segment": units["segment"].array[unit], "overlap": overlap})

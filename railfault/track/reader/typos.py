@@ -10,50 +10,44 @@ import pandas as pd
 
 from railfault import InputError
 from railfault.language import N_, tr
-from railfault.tables import Ledger
+from railfault.tables import Ledger, place
 from railfault.tables.strays import stray_dates, stray_numbers
-from railfault.track.data.samples import log_steps
+from railfault.track.data.samples import log_steps, without_rows
 
-ORIGIN = ["file", "sheet", "row", "value header"]  # row 0 is a TQI computed from many rows
+ROW = ["file", "sheet", "row"]  # row 0 is a TQI computed from many rows
+ORIGIN = [*ROW, "value header"]
+READING = ["segment", "date", "value"]
 SUSPECT = N_("check its readings")
+MISTYPED = N_("a cell that looks mistyped")
 MOST_NAMED = 20  # of one kind
 LEAST_JUMP = 0.2  # of the usual TQI
 MOST_TIMES = 4  # by which no wear or work changes the TQI of a whole line
 
 
-def leave_out(rows: pd.DataFrame, unwanted: Any, reason: str, ledger: Ledger) -> pd.DataFrame:
-    """Drop readings, and account for them. One row of a sheet with a column per date holds many readings."""
+def account_for(rows: pd.DataFrame, unwanted: pd.Series, reason: str, ledger: Ledger) -> None:
+    """Enter readings in the ledger as left out. One row of a sheet with a column per date holds many readings."""
     if not unwanted.any():
-        return rows
+        return
     if unwanted.all():
         message = tr("{file}: no reading is left after leaving out these: {reason}.")
         raise InputError(message.format(file=rows["file"].iloc[0], reason=reason))
-    place = ["file", "sheet", "row"]
-    gone = rows.loc[unwanted, place]
-    kept = rows[~unwanted]
-    whole = ~pd.MultiIndex.from_frame(gone).isin(pd.MultiIndex.from_frame(kept[place])) & (gone["row"] > 0)
-    for (file, sheet), numbers in gone[whole].drop_duplicates().groupby(["file", "sheet"], observed=True)["row"]:
-        ledger.leave_out(file, sheet, numbers, reason)
-    if not whole.all():
-        first = rows[unwanted][~whole].iloc[0]
+    whole = unwanted.groupby([rows[key] for key in ROW], observed=True).transform("all") & (rows["row"] > 0)
+    for (file, sheet), numbers in rows[whole].groupby(["file", "sheet"], observed=True)["row"]:
+        ledger.leave_out(file, sheet, numbers.unique(), reason)
+    if len(parts := rows[unwanted & ~whole]):
         message = tr("{count:,} reading(s) left out, first in {place} for {date:%Y-%m-%d}: {reason}.")
-        ledger.note(message.format(count=(~whole).sum(), place=_place(first), date=first["date"], reason=reason))
-    return kept
-
-
-def _sheet(reading: pd.Series) -> str:
-    file, sheet = reading[["file", "sheet"]]
-    return tr("{file}, sheet {sheet}").format(file=file, sheet=sheet) if sheet else str(file)
-
-
-def _place(reading: pd.Series) -> str:
-    sheet = _sheet(reading)
-    return tr("{sheet}, row {row}").format(sheet=sheet, row=reading["row"]) if reading["row"] else sheet
+        first = parts.iloc[0]
+        ledger.note(message.format(count=len(parts), place=place(*first[ROW]), date=first["date"], reason=reason))
 
 
 def _is_rare(found: pd.Series) -> bool:
     """Whether there are suspects, and so few that they are not simply how these files are."""
     return 0 < found.sum() <= max(3, len(found) // 200)
+
+
+def _first_of(rows: pd.DataFrame, found: pd.Series, keys: list[str]) -> np.ndarray:
+    """The first of the suspects that share their `keys`."""
+    return rows.index.isin(rows[found].drop_duplicates(keys).index)
 
 
 class Proofreader:
@@ -68,17 +62,22 @@ class Proofreader:
         suspect = rows["segment"].isin(self.suspects)
         return rows.assign(flag=np.where(suspect, SUSPECT, "")) if suspect.any() else rows
 
-    def _name(self, readings: pd.DataFrame, message: str, **columns: Any) -> None:
-        """Warn of each reading. The message may quote `place`, `segment`, `date`, `value`, `header` and `columns`."""
-        self.suspects.update(readings["segment"])
-        fields = readings[["segment", "date", "value"]].assign(header=readings["value header"], **columns)
-        for index in readings.index[:MOST_NAMED]:
-            self.ledger.warn(message.format(place=_place(readings.loc[index]), **fields.loc[index]))
-        if len(readings) > MOST_NAMED:
-            self.ledger.warn(tr("The same goes for {count} more readings.").format(count=len(readings) - MOST_NAMED))
+    def _name(self, rows: pd.DataFrame, suspect: pd.Series | np.ndarray, message: str, **columns: Any) -> None:
+        """Warn of each suspect reading. The message may quote `columns`, and these of the reading and the one above."""
+        self.suspects.update(rows["segment"][suspect])
+        further = pd.DataFrame(columns, rows.index)
+        for i in np.flatnonzero(suspect)[:MOST_NAMED]:
+            reading = rows.iloc[i]
+            above = rows.iloc[i - 1]
+            fields = {"place": place(*reading[ROW]), "header": reading["value header"], **reading[READING]}
+            fields |= {"other": place(*above[ROW]), "other_header": above["value header"], "earlier": above["value"]}
+            self.ledger.warn(message.format(**fields, **further.iloc[i]))
+        if suspect.sum() > MOST_NAMED:
+            self.ledger.warn(tr("The same goes for {count} more readings.").format(count=suspect.sum() - MOST_NAMED))
 
-    def _drop(self, rows: pd.DataFrame, wrong: Any) -> pd.DataFrame:
-        return leave_out(rows, wrong, tr("a cell that looks mistyped"), self.ledger)
+    def drop(self, rows: pd.DataFrame, unwanted: pd.Series, reason: str = MISTYPED) -> pd.DataFrame:
+        account_for(rows, unwanted, tr(reason), self.ledger)
+        return without_rows(rows, unwanted)
 
     def dates(self, rows: pd.DataFrame) -> pd.DataFrame:
         """A reading, or a whole inspection, with a wrong date."""
@@ -91,8 +90,8 @@ class Proofreader:
             far_from_all &= ~(wait <= since[~far_from_all].quantile(0.99))
         stray = far_from_all | (stray_dates(rows["date"]) & _keeps_date_order(rows))
         message = tr("{place}: {date:%Y-%m-%d} is far from the dates around it, so it is left out. Check its year.")
-        self._name(rows[stray], message)
-        return self._stray_runs(self._drop(rows, stray))
+        self._name(rows, stray, message)
+        return self._stray_runs(self.drop(rows, stray))
 
     def _dates_off_the_runs(self, rows: pd.DataFrame) -> pd.DataFrame:
         """A date that a segment has to itself, while it lacks one that the others share."""
@@ -112,11 +111,11 @@ class Proofreader:
                     "{place}: {date:%Y-%m-%d} is read as {meant:%Y-%m-%d}, the inspection that {segment} lacks. "
                     "Check its year."
                 )
-                self._name(rows.loc[[index]], message, meant=same_day[0])
+                self._name(rows, rows.index == index, message, meant=same_day[0])
                 rows.loc[index, "date"] = same_day[0]
             elif len(missed) and abs(missed - date).min() > usual_gap / 4:
                 message = tr("{place}: {segment} is the only segment dated {date:%Y-%m-%d}. Check the date.")
-                self._name(rows.loc[[index]], message)
+                self._name(rows, rows.index == index, message)
         return rows
 
     def _stray_runs(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -124,9 +123,7 @@ class Proofreader:
         runs = rows["date"].drop_duplicates()
         if not 4 <= len(runs) <= len(rows) / 2:
             return rows
-        inner = runs.sort_values().iloc[1:-1]
-        padded = pd.concat([runs, *[inner] * (len(runs) < 6)], ignore_index=True)  # the shared check needs six dates
-        for index, date in runs[stray_dates(padded).to_numpy()[: len(runs)]].items():
+        for index, date in runs[stray_dates(runs, fewest=4)].items():
             run = rows["date"] == date
             reading = rows.loc[index]
             # The newest inspection may truly follow a long pause, and without it the list would be out of date.
@@ -138,11 +135,10 @@ class Proofreader:
                     "{place}: the inspection of {date:%Y-%m-%d} is far from the others, so it is left out. "
                     "Check its year."
                 )
-                rows = self._drop(rows, run)
-            place = _place(reading)
-            if str(date.year) in reading["value header"]:
-                place = tr("{sheet}, column {column}").format(sheet=_sheet(reading), column=reading["value header"])
-            self.ledger.warn(message.format(place=place, date=date))
+                rows = self.drop(rows, run)
+            file, sheet, row, header = reading[ORIGIN]
+            where = place(file, sheet, column=header) if str(date.year) in header else place(file, sheet, row)
+            self.ledger.warn(message.format(place=where, date=date))
         return rows
 
     def places(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -158,24 +154,22 @@ class Proofreader:
         # At the newest inspection, a segment that adjoins the line may be a new one.
         wrong = orphan & (remote | (rows["date"] < rows["date"].max()))
         message = tr("{place}: {segment} is in no other inspection, so it is left out. Check its mileage or name.")
-        self._name(rows[wrong], message)
+        self._name(rows, wrong, message)
         message = tr("{place}: {segment} is in no other inspection. Check its mileage or name.")
-        self._name(rows[orphan & ~wrong], message)
+        self._name(rows, orphan & ~wrong, message)
         message = tr("{place}: {segment} is far from every other segment. Check its mileage.")
-        self._name(rows[remote & ~orphan].drop_duplicates("segment"), message)
-        return self._drop(rows, wrong)
+        self._name(rows, _first_of(rows, remote & ~orphan, ["segment"]), message)
+        return self.drop(rows, wrong)
 
     def clashes(self, rows: pd.DataFrame, again: pd.Series) -> None:
         """Two readings of one segment on one date, which is what a wrong date or mileage often makes."""
-        if not again.any():
-            return
-        pairs = rows[again].assign(twin=np.flatnonzero(again) - 1).drop_duplicates(["file", "sheet", "row"])
-        if len(pairs) <= max(4, rows["segment"].nunique() // 50) or _is_rare(again):
+        pairs = _first_of(rows, again, ROW)
+        if pairs.sum() <= max(4, rows["segment"].nunique() // 50) or _is_rare(again):
             message = tr(
                 "{place}: {segment} has another reading for {date:%Y-%m-%d}, in {other}. The worse one counts. "
                 "Check the date and the place of both."
             )
-            self._name(pairs, message, other=[_place(rows.iloc[twin]) for twin in pairs["twin"]])
+            self._name(rows, pairs, message)
 
     def values(self, rows: pd.DataFrame) -> pd.DataFrame:
         """A TQI far too high or too low, or one that jumps as no other does. The rows are by segment and date."""
@@ -193,11 +187,8 @@ class Proofreader:
             "{place}, column {header}: {value:g} is far off the scale, so it is left out. Check it: "
             "if it is right, inspect {segment}."
         )
-        self._name(rows[wrong], message)
-        if "maintained" in rows:  # work noted on a row that is left out still happened
-            lost = rows["maintained"] & wrong & back.notna()
-            rows = rows.assign(maintained=rows["maintained"] | lost.shift(fill_value=False))
-        rows = self._drop(rows, wrong)
+        self._name(rows, wrong, message)
+        rows = self.drop(rows, wrong)
         self._jumps(rows)
         return rows
 
@@ -213,9 +204,9 @@ class Proofreader:
             "{place}: the readings of {date:%Y-%m-%d} are about {times:.2g} times the usual ones, so they are all "
             "left out. Check their unit."
         )
-        self._name(rows[wrong].drop_duplicates(run), message, times=times)
+        self._name(rows, _first_of(rows, wrong, run), message, times=times)
         self.suspects.update(rows["segment"][wrong])
-        return self._drop(rows, wrong)
+        return self.drop(rows, wrong)
 
     def _jumps(self, rows: pd.DataFrame) -> None:
         """Either of the two readings may be the wrong one, and the jump may be real, so both are kept."""
@@ -229,26 +220,17 @@ class Proofreader:
         if size.count() < 10:
             return
         largest_usual = size.nlargest(max(5, len(size) // 200)).min()
-        jump = np.flatnonzero(size > max(2.2 * largest_usual, LEAST_JUMP * value.median()))
-        before = rows.iloc[jump - 1]
         message = tr(
             "{place}, column {header}: {segment} jumps to {value:g} from {earlier:g} ({other}, column {other_header}). "
             "Check both, and any maintenance between."
         )
-        others = [_place(reading) for _, reading in before.iterrows()]
-        self._name(
-            rows.iloc[jump],
-            message,
-            earlier=before["value"].to_numpy(),
-            other=others,
-            other_header=before["value header"].to_numpy(),
-        )
+        self._name(rows, size > max(2.2 * largest_usual, LEAST_JUMP * value.median()), message)
 
     def attributes(self, rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
         """A wrong limit, place or covariate. The rows are by segment and date."""
         rows = rows.copy()
         segment = pd.Series(pd.factorize(rows["segment"])[0], rows.index)
-        typed = ~rows.duplicated(["file", "sheet", "row"])  # beside a column per date, a cell serves many readings
+        typed = ~rows.duplicated(ROW)  # beside a column per date, a cell serves many readings
         for name in rows[names].select_dtypes("number"):
             is_a_scale = name not in ("mileage", "end", "radius") and not rows[name].dropna().isin([0, 1]).all()
             if is_a_scale:
@@ -262,7 +244,7 @@ class Proofreader:
         if not stray.any() or segment[stray].nunique() > 3 or (stray & typed).groupby(segment).sum().max() > 1:
             return cells  # typed more than once, it is meant
         message = tr("{place}: {name} {cell:g} is far off the scale, so the usual value is taken. Check it.")
-        self._name(rows[stray & typed], message, name=name, cell=cells)
+        self._name(rows, stray & typed, message, name=name, cell=cells)
         others = cells.mask(stray)
         return cells.mask(stray, others.groupby(segment).transform("median").fillna(others.median()))
 
@@ -276,7 +258,7 @@ class Proofreader:
         odd = cells != usual
         odd &= odd.groupby(segment).transform("sum") == 1
         message = tr("{place}: {name} differs from that in the other rows of {segment}. Check it.")
-        self._name(rows[odd], message, name=name)
+        self._name(rows, odd, message, name=name)
         # In a segment's newest row it may be a real change, unless it is the segment's place or a blank.
         wrong = odd & ((segment == segment.shift(-1)) | (cells == blank) | (name in ("mileage", "end")))
         return cells.mask(wrong, usual).replace(blank, np.nan)
