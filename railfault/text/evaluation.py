@@ -42,7 +42,10 @@ def macro_error(truth: Any, predicted: Any) -> float:
 
 
 def scores(truth: Any, predicted: Any) -> dict[str, float]:
-    """The paper's F weighs each class's F1 by its correct predictions; the usual weighted F, by its records."""
+    """Four scores of the `predicted` causes against the `truth`.
+
+    The paper's F weighs each class's F1 by its correct predictions; the usual weighted F, by its records.
+    """
     f1, hits, support = _per_class(truth, predicted)
     return {
         "paper's F": float(f1 @ hits / max(hits.sum(), 1)),

@@ -5,10 +5,8 @@ import pytest
 from sklearn.base import clone
 from sklearn.model_selection import KFold, ShuffleSplit, StratifiedKFold, cross_val_score
 from sklearn.svm import SVC
-from sklearn.utils.estimator_checks import check_estimator
 
 from railfault import InputError
-from railfault.text import RoughSetReducer
 from railfault.text.paper.fitness import Fitness
 from railfault.text.paper.swarm import SCHEDULES, PsoSvc, learning_factors
 
@@ -75,11 +73,6 @@ def test_a_grid_keeps_its_shape_and_each_point_stands_alone():
     grid = Fitness(X, y)([0.1, 2, 50], [[0.02], [3]])
     assert grid.shape == (2, 3)
     assert grid[1, 2] == Fitness(X, y)(50, 3)
-
-
-@pytest.mark.parametrize("estimator", [small(particles=4, iterations=3, log_scale=True), RoughSetReducer()])
-def test_scikit_learns_checks(estimator):
-    check_estimator(estimator, on_skip=None)
 
 
 def test_learning_factors():

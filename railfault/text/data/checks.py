@@ -56,7 +56,8 @@ def as_texts(texts: Any) -> list[str]:
 
 def encode_labels(labels: Any, n_records: int) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each record's position among them."""
-    if np.ndim(labels) != 1 or len(labels) != n_records:
+    labels = np.asarray(labels, object)
+    if labels.shape != (n_records,):
         raise InputError(f"Give one cause for each of the {n_records} records.")
     codes, classes = pd.factorize(pd.Series(list(labels)), sort=True)
     if (codes < 0).any():
@@ -65,7 +66,7 @@ def encode_labels(labels: Any, n_records: int) -> tuple[np.ndarray, np.ndarray]:
         raise InputError(tr("There is nothing to learn from: no record has a cause."))
     if len(classes) == 1:
         message = tr("Telling causes apart needs at least two of them, but every record has the cause {cause!r}.")
-        raise InputError(message.format(cause=classes[0]))
+        raise InputError(message.format(cause=str(classes[0])))
     if len(classes) > limits.TEXT_CLASSES:
         message = tr("The records name {count:,} different causes; the limit is {limit}.")
         raise InputError(f"{message.format(count=len(classes), limit=limits.TEXT_CLASSES)} {how_to_merge()}")

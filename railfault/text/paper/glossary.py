@@ -120,7 +120,10 @@ def _candidates(text: str) -> list[str]:
 
 
 def learn_glossary(texts: Any, labels: Any, size: int = 29) -> Glossary:
-    """Stand in for the paper's experts: the classes take turns to pick their most telling term, by chi-squared."""
+    """Stand in for the paper's experts, and choose `size` terms from the `texts`.
+
+    The causes among the `labels` take turns to pick their most telling term, by chi-squared.
+    """
     texts = as_texts(texts)
     _, y = encode_labels(labels, len(texts))
     if size < 1:

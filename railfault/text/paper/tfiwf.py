@@ -61,7 +61,7 @@ class TfIwf(TextInput, TransformerMixin, BaseEstimator):
 
 
 def discretise(weights: Any, multiplier: float | None = 2.0) -> np.ndarray:
-    """1 where the multiplied weight reaches a half, else 0. With no multiplier, 1 wherever the term occurs."""
+    """1 where `weights` times `multiplier` reach a half, else 0. With no multiplier, 1 wherever the term occurs."""
     if multiplier is not None and not multiplier > 0:
         raise InputError(f"The multiplier must be positive, or null for plain presence, not {multiplier}.")
     weights = np.asarray(weights)

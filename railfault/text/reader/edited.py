@@ -21,7 +21,7 @@ def _rows(path: Paths, headers: set[str]) -> list[list[str]]:
 
 
 def read_glossary(path: Paths) -> Glossary:
-    """A term in the first column of each row, and its synonyms in the others or separated by semicolons."""
+    """The file at `path` has a term on each row, then its synonyms in further columns or after semicolons."""
     terms: dict[str, list[str]] = {}
     for row in _rows(path, {"term", "terms", "word", "术语", "词汇", "特征词", "特征词汇", "关键词"}):
         wordings = [each.strip() for cell in row for each in re.split("[;；,，、|]", cell) if each.strip()]

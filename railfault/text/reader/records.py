@@ -103,7 +103,7 @@ def read(
     path : path or list of paths
         A file, folder or glob of past records.
     columns : mapping, optional
-        The header of each role (text, symptom, label, date), where it is not recognised.
+        The header of each role (text, symptom, label, date, diagnosis), where it is not recognised.
     new : path, optional
         Further open cases, which come last.
     causes : path, optional

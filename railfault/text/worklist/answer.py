@@ -17,7 +17,7 @@ from railfault.text.worklist.listing import percent
 
 
 def ask(config: Settings, cache: Path) -> str:
-    """The diagnosis of `data.ask`. The fitted model is kept in `cache`, a folder for these data and settings."""
+    """The diagnosis of `config.data.ask`. The model is kept in `cache`, a folder for these data and settings."""
     stored = cache / "model.pickle"
     if not stored.is_file():
         part = stored.with_suffix(f".{os.getpid()}")

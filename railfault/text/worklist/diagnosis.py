@@ -1,22 +1,18 @@
 """Likely causes of open cases with the reasons for them, and past labels worth a second look."""
 
-import re
-from functools import cache, partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from railfault.language import N_
-from railfault.text.data.checks import HAN, LATIN, as_texts, normalise
-from railfault.text.recommended.features import DENIED, WORD, Scan, scan
+from railfault.text.data.checks import as_texts
+from railfault.text.recommended.features import DENIED, Scan, scan
 from railfault.text.recommended.model import EvidenceModel
+from railfault.text.worklist.deciding import deciding_words
 from railfault.text.worklist.similar import most_similar
 
 FAMILIAR = 0.5  # a record with less than this share of the usual overlap with past wording is flagged
-STRONG = 0.25  # a deciding word has at least this share of the best one's credit
-QUOTED = 200_000  # characters of each cause's latest records, in which deciding words are looked up
 RANKS = [
     (N_("cause 1"), N_("probability 1")),
     (N_("cause 2"), N_("probability 2")),
@@ -43,7 +39,7 @@ def diagnose(model: Any, texts: Any, past: pd.DataFrame, threshold: float = 0.6)
     finder = model if isinstance(model, EvidenceModel) else EvidenceModel(C=1, folds=2).fit(past.text, past.label)
     found = likeliest(model, texts, threshold)
     if model is finder:
-        found[N_("deciding words")] = deciding_words(model, texts, found, past)
+        found[N_("deciding words")] = deciding_words(model, texts, found[["cause 1", "cause 2"]], past)
     nearest, similarity = most_similar(finder, texts, as_texts(past.text))
     precedents = past.iloc[nearest].reset_index(drop=True).where(pd.Series(similarity > 0), axis=0)
     found = found.join(precedents.filter(PRECEDENT).rename(columns=PRECEDENT))
@@ -92,102 +88,10 @@ def _feature_counts(model: EvidenceModel, batch: Scan) -> pd.DataFrame:
     return pd.DataFrame({name: np.diff(np.cumsum(np.append(0, mask))[batch.starts]) for name, mask in kinds.items()})
 
 
-def deciding_words(model: EvidenceModel, texts: list[str], found: pd.DataFrame, past: pd.DataFrame) -> list[str]:
-    """Up to three phrases of each text that most favour its first cause over its second.
-
-    Each is one that past records of the first cause hold. A text with no telling word gets none.
-    """
-    by_cause = past.text.groupby(past.label.to_numpy())
-
-    @cache
-    def records_of(cause: Any) -> str:
-        return normalise("\n".join(as_texts(by_cause.get_group(cause)))[-QUOTED:]) if cause in by_cause.indices else ""
-
-    @cache
-    def held(cause: Any, phrase: str) -> int:
-        return _count(phrase, records_of(cause))
-
-    ranks = np.column_stack([pd.Index(model.classes_).get_indexer(found[cause]) for cause, _ in RANKS[:2]])
-    words: list[str] = []
-    for batch in scan(texts, model.negation_):
-        done = len(words)
-        credit = _credit(model, batch, ranks[done : done + len(batch.starts) - 1])
-        telling = _feature_counts(model, batch).telling.to_numpy()
-        for record, (first, last) in enumerate(pairwise(batch.token_starts)):
-            count = partial(held, model.classes_[ranks[done + record, 0]])
-            phrases = (
-                _phrases(batch.text, batch.spans[first:last], credit[first:last], count) if telling[record] else []
-            )
-            words.append("; ".join(_as_typed(phrase, texts[done + record]) for phrase in phrases))
-    return words
-
-
-def _credit(model: EvidenceModel, batch: Scan, ranks: np.ndarray) -> np.ndarray:
-    """Each token's part in the first cause's lead over the second; NaN for one that is in no known, affirmed word."""
-    columns = model.features_.get_indexer(batch.hashes)
-    known = columns >= 0
-    record = np.repeat(np.arange(len(ranks)), np.diff(batch.starts))[known]
-    columns = columns[known]
-    lead = np.zeros(len(columns))
-    for sign, cause in ((1, ranks[record, 0]), (-1, ranks[record, 1])):
-        length = np.sqrt(np.bincount(record, model.svms_.scale[columns, cause]))
-        lead += sign * model.svms_.coef[columns, cause] / np.maximum(length[record], 1e-12)
-    credit = np.bincount(batch.sources[known].ravel(), np.repeat(lead, 2), minlength=len(batch.spans))
-    in_word = np.zeros(len(batch.spans), bool)
-    in_word[batch.sources[known & (batch.hashes % 4 == WORD)]] = True
-    return np.where(in_word, credit, np.nan)
-
-
-def _phrases(text: str, spans: np.ndarray, credit: np.ndarray, count: Any) -> list[str]:
-    """Grow a phrase from each of the strongest tokens, for as long as the past records hold it: `count(phrase)`."""
-    free = ~np.isnan(credit)
-    strong = credit > STRONG * np.nanmax(credit, initial=0)
-
-    def phrase(first: int, last: int) -> str:
-        return text[spans[first, 0] : spans[last, 1]]
-
-    def grows(first: int, last: int, token: int) -> bool:
-        """A strong neighbour joins if the past has the longer phrase; a weak one, if it nearly always does."""
-        if not (0 <= token < len(spans) and free[token]) or last - first > 8:
-            return False
-        longer = phrase(min(first, token), max(last, token))
-        least = 1 if strong[token] else max(0.8 * count(phrase(first, last)), 3)
-        return not re.search(r"[^\w -]", longer) and count(longer) >= least
-
-    found: list[str] = []
-    for token in np.argsort(-credit, kind="stable")[: strong.sum()].tolist():
-        if not free[token]:
-            continue
-        first = last = token
-        while grows(first, last, last + 1):
-            last += 1
-        while grows(first, last, first - 1):
-            first -= 1
-        free[first : last + 1] = False
-        words = phrase(first, last)
-        if len(words) > 1 and count(words) and not any(words in other for other in found):
-            found.append(words)
-        if len(found) == 3:
-            break
-    return found
-
-
-def _count(phrase: str, text: str) -> int:
-    """How often a phrase occurs, but not as part of a longer Latin word."""
-    before = rf"(?<![^\W\d_{HAN}].{{{len(phrase)}}})" if re.match(LATIN, phrase[0]) else ""
-    after = rf"(?![^\W\d_{HAN}])" if re.match(LATIN, phrase[-1]) else ""
-    return len(re.findall(re.escape(phrase) + before + after, text)) if before or after else text.count(phrase)
-
-
-def _as_typed(phrase: str, text: str) -> str:
-    start = text.lower().find(phrase)
-    return text[start : start + len(phrase)] if start >= 0 and len(text.lower()) == len(text) else phrase
-
-
 def suspect_labels(model: EvidenceModel, past: pd.DataFrame, odds: float = 10) -> pd.DataFrame:
     """The past records for which a model that had not seen them finds another cause `odds` times as likely.
 
-    `past` holds the records that the model was fitted on, in that order. The most doubtful come first.
+    `past` holds the records that the recommended `model` was fitted on, in that order. The most doubtful come first.
     """
     recorded = pd.Index(model.classes_).get_indexer(past.label)
     own = model.held_out_[np.arange(len(past)), recorded]
