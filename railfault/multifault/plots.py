@@ -30,12 +30,12 @@ def framework(example: pd.DataFrame) -> Figure:
 
 def unrolled() -> Figure:
     """Figure 2: one fault's Elman network, drawn once for each time step."""
-    readings = ["readings x₁", "readings x₂", "readings x₃"]
-    states = ["s₀ = 0", "s₁ = tanh(\nx₁W + s₀V + b)", "s₂ = tanh(\nx₂W + s₁V + b)", "s₃ = tanh(\nx₃W + s₂V + b)"]
+    readings = [f"readings x{step}" for step in "₁₂₃"]
+    states = ["s₀ = 0", *(f"s{step} =\ntanh(x{step}W + s{last}V + b)" for step, last in zip("₁₂₃", "₀₁₂"))]
     output = "y = tanh(s₃w + c)\n+1: fault present\n−1: absent"
     boxes = {text: (step, 0) for step, text in enumerate([*states, output])}
     boxes |= {text: (step, 1) for step, text in enumerate(readings, 1)}
-    return plots.diagram(boxes, [(*states, output), *zip(readings, states[1:])], (8, 1.9))
+    return plots.diagram(boxes, [(*states, output), *zip(readings, states[1:])], (9, 1.9))
 
 
 def losses(curves: Mapping[str, np.ndarray]) -> Figure:

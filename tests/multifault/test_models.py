@@ -269,7 +269,7 @@ class UnknownOnLabels(UnknownFault):
     """An estimator that is no classifier is checked with the labels 0, 1 and 2. Here each above 0 is a fault."""
 
     def fit(self, X, y):
-        return super().fit(X, np.asarray(y, float) > 0)
+        return super().fit(X, np.asarray(y) != 0)
 
 
 def test_scikit_learns_checks_of_the_detector():

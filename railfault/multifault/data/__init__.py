@@ -83,15 +83,15 @@ def public(data: "Settings", ledger: Ledger) -> Bunch:
 
 
 def simulated(data: "Settings", seed: int) -> Bunch:
-    return _completed(simulate(seed, **data.simulate), data, None)
+    return _completed(Bunch(**simulate(seed, **data.simulate), is_simulated=True), data, None)
 
 
 def _completed(cases: Bunch, data: "Settings", ledger: Ledger | None) -> Bunch:
-    """Cases of any source have `ids`, `labels`, `new` (cases, or None) and `expert_map` (the user's map, or None)."""
+    """Cases of any source have `ids`, `labels`, `new` (cases, or None) and `expert_map` (the user's map, if any)."""
     cases.setdefault("labels", np.arange(len(cases.X)) + 1)
     cases.setdefault("ids", pd.DataFrame({N_("case"): cases.labels}))
     cases.setdefault("new", None)
-    cases.expert_map = reader.read_symptoms(data.symptoms, ledger) if data.symptoms else None
+    cases.expert_map = reader.read_symptoms(data.symptoms, ledger) if data.symptoms else {}
     return cases
 
 

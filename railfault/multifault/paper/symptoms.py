@@ -13,18 +13,16 @@ _FEW = 12  # parameters
 _WINDOWS = 6
 
 
-def symptom_map(symptoms: Mapping[str, Any] | None, faults: Sequence[str], parameters: Sequence[str]) -> list[Any]:
+def symptom_map(symptoms: Mapping[str, list[str]], faults: Sequence[str], parameters: Sequence[str]) -> list[Any]:
     """Turn {fault: [parameter, …]} into each fault's column numbers. A fault left out gets None: learn its set."""
-    named = {str(fault): [names] if isinstance(names, str) else names for fault, names in (symptoms or {}).items()}
-    for fault, names in named.items():
+    for fault, names in symptoms.items():
         if fault not in faults:
             message = tr("The symptom map names the fault {name!r}. The data have: {known}.")
             raise InputError(message.format(name=fault, known=", ".join(faults)))
-        for name in map(str, names or ()):
-            if name not in parameters:
-                message = tr("The symptom map names the parameter {name!r}. The data have: {known}.")
-                raise InputError(message.format(name=name, known=", ".join(parameters)))
-    return [[list(parameters).index(str(name)) for name in named.get(fault) or ()] or None for fault in faults]
+        if unknown := [name for name in names if name not in parameters]:
+            message = tr("The symptom map names the parameter {name!r}. The data have: {known}.")
+            raise InputError(message.format(name=unknown[0], known=", ".join(parameters)))
+    return [list(map(parameters.index, symptoms[fault])) if fault in symptoms else None for fault in faults]
 
 
 class Discriminant:

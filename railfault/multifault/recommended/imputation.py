@@ -1,6 +1,5 @@
 """What a parameter that was not measured could have read."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -53,29 +52,21 @@ class Imputer:
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         """Each missing parameter at its expected value."""
-        complete = self.readings.transform(X)
-        for rows, lacking, expected, _ in self._regressions(X, complete):
-            complete[np.ix_(rows, range(complete.shape[1]), lacking)] = expected
-        return complete
+        return self.draws(X, vary=False)[:, 0]
 
-    def draws(self, X: np.ndarray) -> np.ndarray:
+    def draws(self, X: np.ndarray, vary: bool = True) -> np.ndarray:
         """Cases × draws × steps × parameters: the ways to complete each case, which count as `weights` says."""
-        complete = self.readings.transform(X)
-        drawn = complete[:, None].repeat(len(self.donors), axis=1)
-        for rows, lacking, expected, residuals in self._regressions(X, complete):
-            cells = np.ix_(rows, range(drawn.shape[1]), range(drawn.shape[2]), lacking)
-            drawn[cells] = expected[:, None] + residuals[self.donors]
-        return drawn
-
-    def _regressions(self, X: np.ndarray, standardised: np.ndarray) -> Iterator[tuple[Any, ...]]:
-        """For each pattern of gaps: its cases and parameters, their expected readings, and the training residuals."""
         missing = self.missing(X)
+        X = self.readings.transform(X)
+        drawn = X[:, None].repeat(len(self.donors) if vary else 1, axis=1)
         for lacking in np.unique(missing[missing.any(axis=1)], axis=0):
             rows = np.flatnonzero((missing == lacking).all(axis=1))
-            known, new = (mean_table(cases, _WINDOWS, ~lacking) for cases in (self.cases, standardised[rows]))
+            known, new = (mean_table(cases, _WINDOWS, ~lacking) for cases in (self.cases, X[rows]))
             expected, residuals = _regress(known, flat(self.cases[:, :, lacking]), new)
-            shape = -1, standardised.shape[1], lacking.sum()
-            yield rows, np.flatnonzero(lacking), expected.reshape(shape), residuals.reshape(shape)
+            values = expected[:, None] + (residuals[self.donors] if vary else 0)
+            cells = np.ix_(rows, np.arange(drawn.shape[1]), np.arange(drawn.shape[2]), lacking)
+            drawn[cells] = values.reshape(len(rows), *drawn.shape[1:3], -1)
+        return drawn
 
 
 def _regress(features: np.ndarray, targets: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -27,7 +27,7 @@ def diagnose(model: PooledDiagnoser, X: np.ndarray, paper: Any = None, *, names:
     """
     D, chances = model.predict_with_proba(X)
     missing = model.imputer_.missing(X)
-    gaps = missing.any(axis=1)
+    gaps = missing.sum(axis=1) > 0
     if paper:
         D = np.where(gaps[:, None], D, paper.predict(X))
     confidence = np.where(D, chances, 1 - chances).prod(axis=1)
