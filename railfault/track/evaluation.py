@@ -15,11 +15,10 @@ from railfault.settings import Settings, paper_params
 from railfault.track.data import Line
 from railfault.track.data.inputs import rarer_count
 from railfault.track.paper import Svm, paper_model
-from railfault.track.peers import AlwaysPass, OffTheShelf, boosting, margin_alone
+from railfault.track.peers import OffTheShelf, always_pass, boosting, margin_alone
 from railfault.track.recommended import recommended_model
 
 LEAST = 3  # of each outcome, in each training part and in the test rows
-MARGIN_RULE = "margin alone"
 
 
 class FailureTask(Task):
@@ -91,20 +90,21 @@ def task(line: Line, evaluation: Settings, seed: int) -> FailureTask:
     in_time = [split_in_time(line.X, evaluation.test_share, evaluation.test_from)]
     by_site = evaluation.split == "sites" or not (evaluation.test_from or _possible(line, in_time))
     splits = split_by_site(line.sites, evaluation.folds) if by_site else in_time
-    if evaluation.part == "validation" and _possible(line, splits):
-        splits = [_validation(line, split.train, evaluation, by_site, k) for k, split in enumerate(splits)]
-    elif evaluation.part == "validation":
-        splits = []
-    splits = _at_most(line, splits, evaluation.max_rows, seed) if _possible(line, splits) else []
     description = "unseen sites" if by_site else "later inspections"
-    return FailureTask(line, splits, description + " of the training part" * (evaluation.part == "validation"))
+    if evaluation.part == "validation":
+        description += " of the training part"
+        outer = splits if _possible(line, splits) else []
+        splits = [_validation(line, split.train, evaluation, by_site, k) for k, split in enumerate(outer)]
+    splits = _at_most(line, splits, evaluation.max_rows, seed) if _possible(line, splits) else []
+    return FailureTask(line, splits, description)
 
 
 def papers_task(line: Line, evaluation: Settings, seed: int) -> FailureTask:
     """The paper's protocol: stratified random splits, which overlap."""
     rows = np.arange(len(line.y))
     if evaluation.part == "validation":
-        rows = np.concatenate(task(line, evaluation, seed).splits[0])
+        inner = task(line, evaluation, seed).splits
+        rows = np.concatenate(inner[0]) if inner else rows[:0]
     y = line.y.iloc[rows]
     share = evaluation.test_share
     splits = []
@@ -144,8 +144,8 @@ def models(line: Line, model: Settings) -> dict[str, Entrant]:
     singles = stack.learners()
     other = "hard" if stack.inputs == "soft" else "soft"
     return {
-        "always pass": Entrant(AlwaysPass(), "naive"),
-        MARGIN_RULE: Entrant(margin_alone(), "naive"),
+        "always pass": Entrant(always_pass(), "naive"),
+        "margin alone": Entrant(margin_alone(), "naive"),
         "Gamma process": Entrant(singles["gamma"]),
         "logistic": Entrant(singles["logistic"]),
         "SVM": Entrant(singles["svm"]),

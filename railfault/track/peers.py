@@ -6,19 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
 
 from railfault.track.data.inputs import Encoder, SegmentModel, need_both_outcomes
 from railfault.track.data.samples import covariates
-
-
-class AlwaysPass(SegmentModel):
-    """No segment will fail."""
-
-    def _fit(self, X: pd.DataFrame, y: np.ndarray, increment: np.ndarray | None) -> None:
-        """There is nothing to learn."""
-
-    def _risk(self, X: pd.DataFrame) -> np.ndarray:
-        return np.zeros(len(X))
 
 
 class OffTheShelf(SegmentModel):
@@ -50,15 +42,25 @@ class OffTheShelf(SegmentModel):
         return expit(self.estimator_.decision_function(numbers))
 
 
+def always_pass() -> OffTheShelf:
+    return OffTheShelf(DummyClassifier(strategy="constant", constant=0), "margin")
+
+
 def margin_alone() -> OffTheShelf:
     """The engineer's rule, closest to the limit first, as a probability by unpenalised logistic regression."""
-    from sklearn.linear_model import LogisticRegression
-
     return OffTheShelf(LogisticRegression(C=np.inf), "margin")
 
 
 def boosting(history: bool = False, random_state: int | None = 0, trees: int = 100) -> OffTheShelf:
-    """Gradient boosting with shallow trees, which suit a few hundred failures."""
+    """Gradient boosting with shallow trees, which suit a few hundred failures.
+
+    Parameters
+    ----------
+    history : bool, default False
+        Show it each segment's earlier steps too.
+    random_state : int or None, default 0
+    trees : int, default 100
+    """
     from sklearn.ensemble import HistGradientBoostingClassifier
 
     model = HistGradientBoostingClassifier(

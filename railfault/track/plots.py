@@ -75,13 +75,8 @@ def heat_map(line: Line) -> Figure:
         ticks = pd.to_datetime(np.linspace(y[0], days.max(), 4), unit="D")
         ax.set_yticks(ticks, ticks.strftime("%Y-%m"))
     ax.set_xlabel(tr("mileage (km)") if by_mileage else tr("segment, in order of name"))
-    figure.colorbar(
-        mesh,
-        ax=axes,
-        label=tr("{quantity} ÷ limit").format(quantity=line.quantity),
-        extend="both",
-        ticks=[0.5, 0.75, 1, 1.2],
-    )
+    label = tr("{quantity} ÷ limit").format(quantity=line.quantity)
+    figure.colorbar(mesh, ax=axes, label=label, extend="both", ticks=[0.5, 0.75, 1, 1.2])
     return figure
 
 

@@ -4,13 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.model_selection import GridSearchCV
+from sklearn.svm import SVC
 from sklearn.utils import estimator_checks
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from railfault import InputError, public, settings, track
+from railfault.track.data.samples import GAPS, STEPS
 from railfault.track.recommended import trend
 
 MODELS = [
@@ -157,14 +160,79 @@ def test_a_grid_search_tunes_a_model_on_the_samples(samples):
     assert search.best_params_ == {"C": 1} and search.best_score_ > 0.9
 
 
-@pytest.mark.parametrize("model", MODELS[:2])
+@pytest.mark.parametrize("model", [*MODELS, track.Logistic(), track.GammaProcess()])
 @pytest.mark.parametrize(
     "check",
     ["check_parameters_default_constructible", "check_no_attributes_set_in_init", "check_set_params"],
 )
 def test_scikit_learns_checks_that_need_no_data(model, check):
-    """The others feed plain arrays, and these models need the named columns of `make_samples`."""
     getattr(estimator_checks, check)(type(model).__name__, model)
+
+
+class OnArrays(ClassifierMixin, BaseEstimator):
+    """scikit-learn's checks feed plain arrays and any two labels. This names them as `make_samples` would."""
+
+    def __init__(self, model):
+        self.model = model
+
+    def __sklearn_tags__(self):
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.poor_score = isinstance(self.model, track.GammaClassifier)  # it sees only the margin
+        return tags
+
+    def samples(self, X):
+        known = {"margin": 2 + np.tanh(X[:, 0]), "value": 12.0, "days": 60.0} | dict.fromkeys(STEPS + GAPS, 0.0)
+        return pd.DataFrame(X).add_prefix("covariate_").assign(**known)
+
+    def fit(self, X, y):
+        X, y = validate_data(self, X, y, dtype=float)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.model_ = clone(self.model).fit(self.samples(X), codes)
+        return self
+
+    def predict_proba(self, X):
+        check_is_fitted(self)
+        return self.model_.predict_proba(self.samples(validate_data(self, X, dtype=float, reset=False)))
+
+    def predict(self, X):
+        codes = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[codes]
+
+
+OWN_WORDS = "it is refused with an InputError in our own words, and the check looks for scikit-learn's"
+EXPECTED_FAILURES = {
+    "check_classifiers_one_label": f"where a model needs both outcomes, {OWN_WORDS}",
+    "check_classifiers_regression_target": OWN_WORDS,
+    "check_classifier_not_supporting_multiclass": OWN_WORDS,
+}
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        track.paper_model(C=1, gamma="scale", class_weight="none", folds=2),
+        track.recommended_model(trees=0),
+        track.GammaClassifier(),
+        track.Logistic(),
+        track.Svm(1, "scale", "none"),
+        track.OffTheShelf(LogisticRegression()),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_scikit_learns_checks_on_data(model):
+    """`GammaProcess` is not here: it is a law fitted to one column, and has neither X nor y."""
+    estimator_checks.check_estimator(OnArrays(model), expected_failed_checks=EXPECTED_FAILURES, on_skip=None)
+
+
+@pytest.mark.parametrize(("gamma", "weight"), [("scale", "none"), (0.3, "balanced")])
+def test_the_svm_gives_scikit_learns_decision_values(samples, gamma, weight):
+    X, y = samples
+    ours = track.Svm(2, gamma, weight).fit(X, y)
+    features = X.filter(regex="^(margin|X)")
+    features = ((features - features.mean()) / features.std(ddof=0)).fillna(0)
+    theirs = SVC(C=2, gamma=gamma, class_weight=None if weight == "none" else weight).fit(features, y)
+    np.testing.assert_allclose(ours.decision_function(X), theirs.decision_function(features), atol=1e-6)
 
 
 def test_recommended_is_calibrated_and_beats_logistic_on_another_line():

@@ -102,6 +102,11 @@ def test_the_validation_part_is_cut_from_the_training_part(split):
         assert not set(inner.train) & set(inner.test)
 
 
+def test_a_line_too_short_for_a_validation_part_has_no_random_splits():
+    line = track.load({"simulate": {"segments": 4, "inspections": 3}})
+    assert not papers_task(line, settings.resolve("track", evaluation={"part": "validation"}).evaluation, 0).splits
+
+
 def test_a_plain_classifier_is_given_numbers():
     later = task(track.load(), settings.resolve("track").evaluation, 0)
     assert later.score(make_pipeline(PCA(), RidgeClassifier(class_weight="balanced"))) < 0.1

@@ -15,7 +15,7 @@ from railfault.track.data.simulator import simulate
 
 if TYPE_CHECKING:
     from railfault.settings import Settings
-    from railfault.tables import Ledger
+    from railfault.tables import Ledger, Table
 
 LTPP_SECTION_KM = 0.1524  # 500 ft
 
@@ -84,14 +84,15 @@ def simulated(data: "Settings", seed: int) -> Line:
 
 
 def public(data: "Settings", ledger: "Ledger") -> Line:
-    return _pavements(data.limit, ledger) if data.name == "ltpp_roughness" else _defects(ledger)
-
-
-def _pavements(limit: float, ledger: "Ledger") -> Line:
     from railfault.public import fetch
     from railfault.tables import Role, read_table
 
-    table = read_table(fetch("ltpp_roughness"), {"date": Role("VISIT_DATE", required=True)}, ledger=ledger)
+    if data.name == "ras2015":
+        return _defects(read_table(fetch("ras2015", "training.csv"), {"date": Role("TEST_DT")}, ledger=ledger))
+    return _pavements(read_table(fetch("ltpp_roughness"), {"date": Role("VISIT_DATE")}, ledger=ledger), data.limit)
+
+
+def _pavements(table: "Table", limit: float) -> Line:
     site = table.text("STATE_CODE") + "-" + table.text("SHRP_ID")
     segment = site + "/" + table.text("CONSTRUCTION_NO")  # new work starts a new segment, so none is ever maintained
     names = ["BOUND_THICKNESS_CM", "FREEZE_INDEX_YR", "MEAN_ANN_TEMP_AVG", "TOTAL_ANN_PRECIP", "AGE_YR"]
@@ -103,11 +104,7 @@ def _pavements(limit: float, ledger: "Ledger") -> Line:
     )
 
 
-def _defects(ledger: "Ledger") -> Line:
-    from railfault.public import fetch
-    from railfault.tables import Role, read_table
-
-    table = read_table(fetch("ras2015", "training.csv"), {"date": Role("TEST_DT", required=True)}, ledger=ledger)
+def _defects(table: "Table") -> Line:
     numbers = {"mile": "MILEPOST", "amplitude": "DEF_AMPLTD", "length": "DEF_LGTH", "class": "CLASS"}
     numbers |= {"speed": "TEST_FSPD", "passenger": "TEST_PSPD"}
     tags = pd.DataFrame({name: table.numbers(header) for name, header in numbers.items()}).assign(

@@ -49,7 +49,7 @@ class GammaProcess(BaseEstimator):
         return self
 
     def fit_outcomes(self, margins: ArrayLike, exceeded: ArrayLike, gaps: ArrayLike = 1.0) -> Self:
-        """The same law when no increment is known, only whether each used up its margin."""
+        """The same law when no increment is known, only whether each `exceeded` its margin over its gap."""
         m, y, t = np.broadcast_arrays(np.maximum(margins, 1e-9), np.asarray(exceeded, bool), np.asarray(gaps, float))
 
         def loss(logs: np.ndarray) -> float:
@@ -63,12 +63,12 @@ class GammaProcess(BaseEstimator):
         return self
 
     def exceedance(self, margins: ArrayLike, gaps: ArrayLike = 1.0) -> np.ndarray:
-        """P(increment ≥ margin) = 1 − F(margin)."""
+        """P(increment ≥ margin) = 1 − F(margin), for each of `margins` over its time in `gaps`."""
         chance = gammaincc(self.shape_ * np.asarray(gaps, float), self.rate_ * np.maximum(margins, 0))
         return chance * self.positive_share_ if self.scale_by_share else chance
 
     def median(self, gap: float = 1.0) -> float:
-        """The median of a positive increment."""
+        """The median of a positive increment over the time `gap`."""
         return float(gammaincinv(self.shape_ * gap, 0.5) / self.rate_)
 
 

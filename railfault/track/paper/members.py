@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import ParameterGrid, StratifiedKFold
-from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.svm import SVC
+from sklearn.utils import gen_batches
 
 from railfault import InputError
 from railfault.comparison import auc
@@ -144,7 +146,7 @@ class Svm(SegmentModel):
         self.encoder_ = Encoder(X[["margin", *covariates(X)]])
         features = self.encoder_.standardised(X)
         self.chosen_ = self._choose(features, y)
-        self.svc_ = _svc(self.chosen_).fit(features, y, _weights(self.chosen_, y))
+        self.svc_ = _fitted_svc(self.chosen_, features, y, _weights(self.chosen_, y))
 
     def _choose(self, features: np.ndarray, y: np.ndarray) -> dict[str, Any]:
         """The best candidate on a subsample that is rich in the rarer outcome, weighted to stand for all the rows."""
@@ -166,28 +168,33 @@ class Svm(SegmentModel):
             weights = stands_for * _weights(candidate, y)
             total = 0.0
             for train, test in parts:
-                svc = _svc(candidate).fit(features[train], y[train], weights[train])
-                total += auc(y[test], svc.decision_function(features[test]))
+                svc = _fitted_svc(candidate, features[train], y[train], weights[train])
+                total += auc(y[test], _decision(svc, features[test]))
             return total
 
         return max(grid, key=score)
 
     def decision_function(self, X: pd.DataFrame) -> np.ndarray:
         """The decision value, which is positive on the failing side."""
-        return self._in_batches(lambda rows: self.svc_.decision_function(self.encoder_.standardised(rows)), X)
+        return self._in_batches(lambda rows: _decision(self.svc_, self.encoder_.standardised(rows)), X)
 
     def _risk(self, X: pd.DataFrame) -> np.ndarray:
         return expit(self.decision_function(X))
 
 
-def _svc(values: dict[str, Any]) -> Any:
-    from sklearn.svm import SVC
+def _fitted_svc(values: dict[str, Any], features: np.ndarray, y: np.ndarray, weights: np.ndarray) -> SVC:
+    gamma = 1 / (features.shape[1] * features.var() or 1) if values["gamma"] == "scale" else values["gamma"]
+    return SVC(C=values["C"], gamma=gamma).fit(features, y, weights)
 
-    return SVC(C=values["C"], gamma=values["gamma"])
+
+def _decision(svc: SVC, features: np.ndarray) -> np.ndarray:
+    """The SVC's own decision values, which matrix products give several times sooner."""
+    kernels = (rbf_kernel(features[rows], svc.support_vectors_, svc.gamma) for rows in gen_batches(len(features), 500))
+    return np.concatenate([kernel @ svc.dual_coef_[0] for kernel in kernels]) + svc.intercept_
 
 
 def _weights(values: dict[str, Any], y: np.ndarray) -> np.ndarray:
-    return compute_sample_weight("balanced" if values["class_weight"] == "balanced" else None, y)
+    return (len(y) / (2 * np.bincount(y)))[y] if values["class_weight"] == "balanced" else np.ones(len(y))
 
 
 def svm_rows(y: np.ndarray, max_rows: int, random_state: int | None) -> np.ndarray:

@@ -1,7 +1,6 @@
 """The engineer's report: the work sites, the ranked segments, and the track record."""
 
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
@@ -34,8 +33,10 @@ def worklist(line: Line, config: Settings, comparison: Comparison, ledger: Ledge
     if line.inspections is None:
         return _defects(line, comparison, name, record, exhibits)
     if config.report == "short":
+        from railfault.track.plots import heat_map
+
         caption = tr("The readings, with time running upwards. Red is at or over the limit")
-        exhibits["heat_map"] = Exhibit(partial(_heat_map, line), caption)
+        exhibits["heat_map"] = Exhibit(partial(heat_map, line), caption)
 
     recommended = comparison.estimators["recommended"].fit(line.X, line.y)
     model = recommended if name == "recommended" else comparison.estimators[name].fit(line.X, line.y, line.increment)
@@ -126,12 +127,6 @@ def _headers(line: Line) -> dict[str, str]:
         "running_km": tr("running length (km)"),
         "failures_avoided": tr("failures avoided"),
     }
-
-
-def _heat_map(line: Line) -> Any:
-    from railfault.track.plots import heat_map
-
-    return heat_map(line)
 
 
 def _defects(line: Line, comparison: Comparison, name: str, record: list[str], exhibits: dict) -> Worklist:

@@ -14,16 +14,6 @@ NAME_HEADERS = N_("rank"), N_("segment"), N_("section"), N_("mileage"), N_("limi
 TIME_HEADERS = N_("days_to_limit"), N_("days_low"), N_("days_high"), N_("due")
 
 
-def rounds(dates: pd.DatetimeIndex, gap: float) -> np.ndarray:
-    """Each date's round of inspection, counted from 0. A round lasts at most half the usual `gap`, in days."""
-    days = dates.unique().sort_values()
-    starts = [days[0]]
-    for day in days:
-        if (day - starts[-1]).days > gap / 2:
-            starts.append(day)
-    return pd.DatetimeIndex(starts).searchsorted(dates, "right") - 1
-
-
 def rank_segments(
     inspections: pd.DataFrame, latest: pd.DataFrame, risk: np.ndarray, times: pd.DataFrame
 ) -> pd.DataFrame:

@@ -8,11 +8,21 @@ from railfault.comparison import Comparison
 from railfault.language import N_, tr
 from railfault.track.data import Line
 from railfault.track.data.samples import find_maintenance
-from railfault.track.worklist.ranking import OVER, PASSING, rounds
+from railfault.track.worklist.ranking import OVER, PASSING
 from railfault.worklist import Previous
 
 SHARE = 0.1  # of the passing segments, picked at each inspection where there is no budget
 SHARES = (0.02, 0.05, 0.1, 0.2)
+
+
+def rounds(dates: pd.DatetimeIndex, gap: float) -> np.ndarray:
+    """Each date's round of inspection, counted from 0. A round lasts at most half the usual `gap`, in days."""
+    days = dates.unique().sort_values()
+    starts = [days[0]]
+    for day in days:
+        if (day - starts[-1]).days > gap / 2:
+            starts.append(day)
+    return pd.DatetimeIndex(starts).searchsorted(dates, "right") - 1
 
 
 def caught(samples: pd.DataFrame, picks: pd.Series | int) -> dict[str, int]:
