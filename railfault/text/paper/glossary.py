@@ -19,7 +19,7 @@ WORDS = re.compile(rf"([{HAN}]+)|({LATIN}+(?:-{LATIN}+)*)")
 
 
 class Segmenter:
-    """jieba, given only the dictionary's words that begin with a character met so far. That is all that it looks up.
+    """jieba, given only the dictionary's words whose first two characters it has met. That is all that it looks up.
 
     Loading its whole dictionary would take longer than the rest of an engineer's report.
     """
@@ -32,15 +32,17 @@ class Segmenter:
             self.entries = sorted(file.read().decode().splitlines())  # each is a word, its uses and a tag
         self.jieba.total = int(np.loadtxt(self.entries, int, comments=None, usecols=1).sum())
         self.jieba.initialized = True
+        self.loaded: set[str] = set()
 
     def cut(self, text: str) -> list[str]:
-        for character in set(text).difference(self.jieba.FREQ):
-            self.jieba.FREQ[character] = 0
-            first, last = (bisect(self.entries, character + end) for end in ("", "\uffff"))
+        beginnings = {*map("".join, pairwise(text)), *(character + " " for character in text)}
+        for beginning in beginnings - self.loaded:
+            first, last = (bisect(self.entries, beginning + end) for end in ("", "\uffff"))
             for word, uses, _ in map(str.split, self.entries[first:last]):
                 self.jieba.FREQ[word] = int(uses)
-                for stop in range(2, len(word)):
+                for stop in range(1, len(word)):
                     self.jieba.FREQ.setdefault(word[:stop], 0)
+        self.loaded |= beginnings
         return self.jieba.lcut(text)
 
 
