@@ -8,6 +8,7 @@ from railfault import InputError, settings, text
 from railfault.comparison import Comparison, Unsuited
 from railfault.text import evaluation
 from railfault.text.recommended.encoder import load_encoder
+from railfault.text.recommended.head import Head
 
 hub = pytest.importorskip("huggingface_hub")
 save_file = pytest.importorskip("safetensors.numpy").save_file
@@ -86,6 +87,15 @@ def test_an_encoder_that_knows_nothing_changes_next_to_nothing(tmp_path):
     past, new = text.simulate(0), text.simulate(1)
     plain, mixed = (text.recommended_model(encoder=name).fit(past.text, past.label) for name in (None, str(tmp_path)))
     assert np.mean(plain.predict(new.text) == mixed.predict(new.text)) > 0.97
+
+
+def test_the_head_finds_most_new_records_of_a_rare_cause():
+    rng = np.random.default_rng(0)
+    centres = rng.normal(0, 0.25, (2, 200))
+    y = np.repeat([0, 1], [400, 10])
+    head = Head(rng.normal(centres[y]), y, causes=3)
+    for cause, centre in enumerate(centres):
+        assert np.mean(head.logits(rng.normal(centre, size=(500, 200))).argmax(axis=1) == cause) > 0.7
 
 
 @pytest.fixture

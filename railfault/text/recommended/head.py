@@ -1,41 +1,41 @@
 """The classifier on an encoder's embeddings."""
 
-from typing import Any, Self
-
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import Normalizer
+from sklearn.preprocessing import normalize
 
 
-class ShrunkWhitening(TransformerMixin, BaseEstimator):
-    """Centre, and whiten by the covariance plus its mean eigenvalue, so that no few directions drown the rest."""
+class Head:
+    """Logistic regression on whitened embeddings of unit length. `y` holds numbers below `causes`."""
 
-    def fit(self, X: np.ndarray, y: Any = None) -> Self:
-        self.mean_ = X.mean(axis=0)
-        _, spread, directions = np.linalg.svd(X - self.mean_, full_matrices=False)
-        self.projection_ = directions.T / np.sqrt(spread**2 + np.mean(spread**2) + 1e-12)
-        return self
+    def __init__(self, embeddings: np.ndarray, y: np.ndarray, causes: int) -> None:
+        self.records = np.bincount(y, minlength=causes)
+        self.mean = embeddings.mean(axis=0)
+        # Whitening by the covariance plus its mean eigenvalue keeps a few directions from drowning the rest.
+        _, spread, directions = np.linalg.svd(embeddings - self.mean, full_matrices=False)
+        self.projection = directions.T / np.sqrt(spread**2 + np.mean(spread**2) + 1e-12)
+        self.classifier = LogisticRegression(C=10, class_weight="balanced", max_iter=1000)
+        self.classifier.fit(self._whitened(embeddings), y)
 
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        return (X - self.mean_) @ self.projection_
+    def logits(self, embeddings: np.ndarray) -> np.ndarray:
+        """Records x causes. A cause that it never saw comes last."""
+        seen = self.records > 0
+        known = self.classifier.predict_log_proba(self._whitened(embeddings))
+        # In so many dimensions a rare cause's few records are fitted whatever their weight, and new ones are missed.
+        known -= np.log(self.records[seen]) / 2
+        logits = np.repeat(known.min(axis=1, keepdims=True), len(seen), axis=1)
+        logits[:, seen] = known
+        return logits
 
-
-def head() -> Pipeline:
-    """Logistic regression on whitened embeddings of unit length, with every cause weighing the same."""
-    classifier = LogisticRegression(C=10, class_weight="balanced", max_iter=1000)
-    return make_pipeline(ShrunkWhitening(), Normalizer(), classifier)
+    def _whitened(self, embeddings: np.ndarray) -> np.ndarray:
+        return normalize((embeddings - self.mean) @ self.projection)
 
 
 def held_out(embeddings: np.ndarray, y: np.ndarray, fold: np.ndarray) -> np.ndarray:
-    """Each record's log-probabilities from a head that did not see its fold. A cause that it never saw comes last."""
-    logs = np.zeros((len(y), y.max() + 1))
+    """Each record's logits from a head that did not see its fold."""
+    logits = np.zeros((len(y), y.max() + 1))
     for held in np.unique(fold):
         learn = fold != held
         if len(np.unique(y[learn])) > 1:
-            fitted = head().fit(embeddings[learn], y[learn])
-            known = fitted.predict_log_proba(embeddings[~learn])
-            logs[~learn] = known.min(axis=1, keepdims=True)
-            logs[np.ix_(~learn, fitted.classes_)] = known
-    return logs
+            logits[~learn] = Head(embeddings[learn], y[learn], y.max() + 1).logits(embeddings[~learn])
+    return logits

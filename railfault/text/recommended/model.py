@@ -95,7 +95,7 @@ class EvidenceModel:
         texts = as_texts(X)
         logits = self._tempered(self.svms_.scores(self.present(texts)))
         if self.encoder_weight_ and texts:
-            theirs = self.head_.predict_log_proba(self._embed(texts))
+            theirs = self.head_.logits(self._embed(texts))
             logits = _mix(logits, theirs, self.encoder_weight_) / self.mixed_temperature_
         return logits
 
@@ -203,7 +203,7 @@ class EvidenceModel:
     def _add_encoder(self, texts: list[str], y: np.ndarray, fold: np.ndarray, logits: np.ndarray) -> None:
         """Fit a classifier on the embeddings, and weigh it against the SVMs' `logits` on the same held-out records."""
         from railfault.text.recommended.encoder import load_encoder
-        from railfault.text.recommended.head import head, held_out
+        from railfault.text.recommended.head import Head, held_out
 
         encoder = load_encoder(str(self.encoder))
         length = np.mean([len(encoder.tokens(normalise(text))) for text in texts[:: 1 + len(texts) // 500]])
@@ -213,7 +213,7 @@ class EvidenceModel:
         fits = {weight: _temperature(_mix(logits[rows], theirs, weight), y[rows]) for weight in ENCODER_WEIGHTS}
         self.encoder_weight_ = float(min(fits, key=lambda weight: fits[weight].loss))
         self.mixed_temperature_ = fits[self.encoder_weight_].temperature
-        self.head_ = head().fit(embeddings, y[rows])
+        self.head_ = Head(embeddings, y[rows], len(self.classes_))
 
 
 def _mix(ours: np.ndarray, theirs: np.ndarray, weight: float) -> np.ndarray:
