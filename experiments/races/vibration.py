@@ -95,7 +95,11 @@ def _model(name: str, scale: int, folder: Path) -> Callable[[], Any]:
     data = _engine(scale)
     model = getattr(vibration, name)()
     rows = np.arange(len(data.y))
-    return lambda: verdicts(alarm_list(model, data, rows, data, rows, Ledger()), 0.01)
+
+    def fit(learnt: np.ndarray) -> Any:
+        return model.fit(data.cycles[learnt], data.y[learnt])
+
+    return lambda: verdicts(alarm_list(fit, data, rows, data, rows, Ledger()), 0.01)
 
 
 def _loads(scale: int, folder: Path) -> Callable[[], Any]:

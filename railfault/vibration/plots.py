@@ -1,12 +1,11 @@
 """The vibration chapter's figures."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle
 from sklearn.utils import Bunch
 
 from railfault.comparison import Comparison
@@ -81,34 +80,20 @@ def energies(data: Bunch, shares: np.ndarray, rows: np.ndarray) -> Figure:
     return figure
 
 
-def _classes(axes: Any, X: np.ndarray, y: np.ndarray, sphere: Any) -> None:
-    axes.plot(*X[y == 0].T, "o", color=BLUE, markersize=3, label="normal")
-    axes.plot(*X[y == 1].T, "x", color=VERMILION, label="abnormal")
-    axes.plot(*sphere.support_vectors_.T, "o", color=BLACK, fillstyle="none", ms=8, mew=0.5, label="support vector")
-    axes.set(xlabel="first feature", ylabel="second feature", aspect="equal")
-
-
-def margin(sphere: Any, X: np.ndarray, y: np.ndarray) -> Figure:
-    """A sphere with a linear kernel, which is a circle in the plane."""
-    figure, axes = subplots(size=(6, 3.6))
-    _classes(axes, X, y, sphere)
-    centre = sphere.dual_coef_ @ sphere.support_vectors_
-    for side, style, label in [(0, "-", "surface: R²"), (-1, "--", "R² − d²"), (1, ":", "R² + d²")]:
-        radius = np.sqrt(max(sphere.radius2_ + side * sphere.margin2_, 0))
-        axes.add_patch(Circle(centre, radius, fill=False, linestyle=style, label=label))
-    axes.plot(*centre, "+", color=BLACK, markersize=10, label="centre a")
-    figure.legend(loc="outside right center")
-    return figure
-
-
 def boundaries(spheres: dict[str, Any], X: np.ndarray, y: np.ndarray) -> Figure:
-    figure, grid = subplots(1, len(spheres), size=(7.5, 3.6), sharey=True)
-    mesh = np.meshgrid(*np.linspace(X.min(axis=0) - 4, X.max(axis=0) + 4, 100).T)
-    for axes, (name, sphere) in zip(grid, spheres.items()):
-        _classes(axes, X, y, sphere)
-        score = sphere.decision_function(np.column_stack([axis.ravel() for axis in mesh])).reshape(mesh[0].shape)
+    """For each sphere on two features: its surface, and the two edges of its margin if it has one."""
+    figure, grid = subplots(1, len(spheres), size=(3 + 2.25 * len(spheres), 4), sharey=True, squeeze=False)
+    room = 0.2 * np.ptp(X, axis=0)
+    mesh = np.stack(np.meshgrid(*np.linspace(X.min(axis=0) - room, X.max(axis=0) + room, 100).T))
+    for axes, (name, sphere) in zip(grid[0], spheres.items()):
+        axes.plot(*X[y == 0].T, "o", color=BLUE, markersize=3, label="normal")
+        axes.plot(*X[y == 1].T, "x", color=VERMILION, label="abnormal")
+        axes.plot(*sphere.support_vectors_.T, "o", color=BLACK, fillstyle="none", ms=8, mew=0.5, label="support vector")
+        score = sphere.decision_function(mesh.reshape(2, -1).T).reshape(mesh[0].shape)
         axes.contour(*mesh, score, [0], colors=BLACK, linewidths=1.2)
-        axes.set_title(name)
+        if sphere.margin2_:
+            axes.contour(*mesh, np.abs(score), [sphere.margin2_], colors=GREY, linewidths=0.8, linestyles="--")
+        axes.set(title=name, xlabel="first feature", ylabel="second feature", aspect="equal")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
@@ -139,31 +124,23 @@ def roc(comparison: Comparison, models: Iterable[str]) -> Figure:
     return figure
 
 
-def wavelet_tree(cycle: np.ndarray, split: Callable[[np.ndarray], Any], levels: int = 3) -> Figure:
-    """A cycle at the top, and under each node the two halves that `split` makes of it, by rising frequency."""
+def wavelet_tree(levels: list[np.ndarray]) -> Figure:
+    """A cycle at the top, and under each node its two halves. Each of `levels` is bands × time, by rising frequency."""
     figure, axes = subplots(size=(7.5, 4.4))
-    nodes = {"": cycle - cycle.mean()}
-    height = 0.3 / np.abs(nodes[""]).max()
-    for level in range(levels + 1):
-        width = 1 / len(nodes)
-        for band, (path, node) in enumerate(nodes.items()):
-            across = (band + np.linspace(0.05, 0.95, len(node))) * width
+    height = 0.3 / np.abs(levels[0]).max()
+    for level, nodes in enumerate(levels):
+        middles = (np.arange(len(nodes)) + 0.5) / len(nodes)
+        paths = [f"{band ^ (band >> 1):0{level}b}".replace("0", "L").replace("1", "H") for band in range(len(nodes))]
+        for band, (node, middle) in enumerate(zip(nodes, middles)):
+            across = middle + np.linspace(-0.45, 0.45, len(node)) / len(nodes)
             axes.plot(across, np.clip(node * height, -0.33, 0.33) - level, color=BLUE, linewidth=0.5)
             if level:
-                middle = (band + 0.5) * width
-                parent = (band // 2 + 0.5) * 2 * width
-                arrow = {"arrowstyle": "->", "color": GREY}
-                axes.annotate("", (middle, 0.33 - level), (parent, 0.68 - level), arrowprops=arrow)
                 side = 1 if band % 2 else -1
-                axes.text(middle + 0.03 * side, 0.42 - level, path[-1], ha="center", color=VERMILION, size=9)
-        if level < levels:
-            children: dict[str, np.ndarray] = {}
-            for band, (path, node) in enumerate(nodes.items()):
-                halves = list(zip((path + "L", path + "H"), split(node)))
-                children |= dict(halves[::-1] if band % 2 else halves)  # halving a high band mirrors it
-            nodes = children
-    axes.set_yticks(-np.arange(levels + 1), [f"{2**n} × {len(cycle) >> n}" for n in range(levels + 1)])
-    axes.set_xticks((np.arange(len(nodes)) + 0.5) / len(nodes), [f"{b + 1}: {path}" for b, path in enumerate(nodes)])
+                parent = middle - 0.5 * side / len(nodes), 0.68 - level
+                axes.annotate("", (middle, 0.33 - level), parent, arrowprops={"arrowstyle": "->", "color": GREY})
+                axes.text(middle + 0.03 * side, 0.42 - level, paths[band][-1], ha="center", color=VERMILION, size=9)
+    axes.set_yticks(-np.arange(len(levels)), ["{} × {}".format(*nodes.shape) for nodes in levels])
+    axes.set_xticks(middles, [f"{band}: {path}" for band, path in enumerate(paths, start=1)])
     axes.set(xlim=(0, 1), xlabel="band, by rising frequency, and its path", ylabel="bands × coefficients")
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)

@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from railfault import InputError, settings, vibration
 from railfault.vibration import MarginSphere, Svdd, paper_model, recommended_model, simulate
-from railfault.vibration.paper.tuning import Tuned, sweep
+from railfault.vibration.paper.tuning import Tuned, best_on_grid, sweep
 from railfault.vibration.peers import MiniRocket, NormalOnly
 from railfault.vibration.recommended.judges import Discriminant
 from railfault.vibration.recommended.panel import alarm_threshold
@@ -155,6 +155,15 @@ def test_tuning_finds_the_scale_of_the_classes():
     assert tuned.steps_.parameter.tolist() == ["sigma", "K"] * 2
 
 
+def test_the_whole_grid_agrees_with_a_grid_search(monkeypatch):
+    grids = {"sigma": (0.5, 4), "nu": (0.01, 0.05), "K": (2, 5)}
+    monkeypatch.setattr("railfault.vibration.paper.tuning.GRIDS", grids)
+    X, y = vibration.banana()
+    folds = StratifiedKFold(3, shuffle=True, random_state=0)
+    search = GridSearchCV(MarginSphere(), grids, scoring="roc_auc", cv=folds).fit(X, y)
+    assert best_on_grid(X, y, folds=3) == (pytest.approx(search.best_score_), 8)
+
+
 def test_tuning_makes_do_with_two_abnormal_cycles_but_not_one():
     X, y = vibration.banana(normal=30, abnormal=2)
     assert set(Tuned(Svdd()).fit(X / 20, y).curves_) == {"sigma", "nu"}
@@ -215,6 +224,47 @@ EXPECTED_FAILURES = {
 @pytest.mark.parametrize("sphere", [MarginSphere(sigma=2, K=2), Svdd(sigma=2)])
 def test_the_spheres_follow_scikit_learns_conventions(sphere):
     check_estimator(sphere, expected_failed_checks=EXPECTED_FAILURES, on_skip=None)
+
+
+class OnWideRows:
+    """scikit-learn's tables have too few columns to be cycles, so each row is mapped to 32 points."""
+
+    def widened(self, X):
+        is_table = isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype.kind in "fi"
+        return X @ np.random.default_rng(0).normal(size=(X.shape[1], 32)) if is_table else X
+
+    def fit(self, X, y=None):
+        return super().fit(self.widened(X), y)
+
+    def decision_function(self, X):
+        return super().decision_function(self.widened(X))
+
+
+class WideSphere(OnWideRows, vibration.PacketSphere):
+    pass
+
+
+class WideMonitor(OnWideRows, vibration.CycleMonitor):
+    pass
+
+
+WIDENED = "the model sees 32 points, whatever the table's width"
+CYCLE_FAILURES = EXPECTED_FAILURES | {
+    "check_n_features_in": WIDENED,
+    "check_n_features_in_after_fitting": WIDENED,
+    "check_classifiers_train": "it also passes lists, which are not widened",
+    "check_estimators_nan_inf": "its table has too few normal rows for the monitor",
+    "check_complex_data": MESSAGES,
+    "check_estimators_empty_data_messages": MESSAGES,
+    "check_estimator_sparse_tag": MESSAGES,
+    "check_estimator_sparse_array": MESSAGES,
+    "check_estimator_sparse_matrix": MESSAGES,
+}
+
+
+@pytest.mark.parametrize("model", [WideSphere(energy="log", denoise=False), WideMonitor(views=("spectrum",))])
+def test_the_models_of_cycles_follow_scikit_learns_conventions(model):
+    check_estimator(model, expected_failed_checks=CYCLE_FAILURES, on_skip=None)
 
 
 @pytest.mark.parametrize("other", [{"rpm": 1400}, {"load": 0.2}, "gain"])

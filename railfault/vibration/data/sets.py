@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Bunch
 
-from railfault import public
 from railfault.vibration.data.simulator import simulate
 from railfault.vibration.reader.bunch import assemble, describe
 from railfault.vibration.reader.cycles import POINTS, cut_cycles
@@ -20,8 +19,10 @@ ENGINE_FILES = {
 
 
 def engine_sound(points: int = POINTS) -> Bunch:
-    """The sound of a spark-ignition engine: one recording for each of four states at each of three speeds."""
+    """A spark-ignition engine's sound, in cycles of `points` points: four states, each recorded at three speeds."""
     from scipy.io import loadmat
+
+    from railfault import public
 
     paths = {path.name: path for path in public.fetch("engine_sound", "*.mat")}
     parts = []
@@ -36,7 +37,7 @@ def engine_sound(points: int = POINTS) -> Bunch:
 
 
 def banana(seed: int = 0, normal: int = 154, abnormal: int = 46) -> tuple[np.ndarray, np.ndarray]:
-    """Two interlocking arcs of radius 5 with unit noise, in the manner of PRTools' banana set."""
+    """PRTools' banana set from a `seed`: `normal` and `abnormal` points on two arcs of radius 5, with unit noise."""
     rng = np.random.default_rng(seed)
     y = np.repeat([0, 1], [normal, abnormal])
     angle = rng.uniform(0, 1.25 * np.pi, len(y)) + np.where(y, -0.875, 0.125) * np.pi

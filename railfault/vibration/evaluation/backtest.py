@@ -27,6 +27,7 @@ class CycleTask(Task):
 
     error_name = "1 − AUC"
     worst_error = 1
+    draws_training = True
 
     def fit(self, model: Any, split: Split) -> Any:
         if isinstance(last_step(model), Tuned):

@@ -24,9 +24,9 @@ PAIRS = TAPS // 2
 
 
 def packets(cycles: ArrayLike, levels: int = 3, dual: bool = True) -> np.ndarray:
-    """Coefficients as cycles × bands × trees × time, bands by rising frequency. `dual=False` keeps one tree.
+    """The coefficients of `cycles`, as cycles × bands × trees × time, in 2^`levels` bands by rising frequency.
 
-    The two trees of a band are the real and imaginary parts of its complex coefficients.
+    The two trees of a band are the real and imaginary parts of its complex coefficients. `dual=False` keeps one.
     """
     x = np.ascontiguousarray(check_cycles(cycles), dtype=float)
     _check_depth(x.shape[1], levels)
@@ -80,7 +80,7 @@ def absolute_energies(cycles: ArrayLike, levels: int = 3, denoise: bool = True, 
 
 
 def band_edges(sample_rate: float, levels: int = 3) -> np.ndarray:
-    """The frequencies, in Hz, between which the bands lie."""
+    """The frequencies, in Hz, between which the 2^`levels` bands lie, for points at `sample_rate` Hz."""
     return np.linspace(0, sample_rate / 2, 2**levels + 1)
 
 

@@ -11,9 +11,10 @@ from railfault import InputError
 from railfault.language import tr
 from railfault.tables import Ledger, header_key, values
 from railfault.tables.headers import ambiguous_role, find_header, find_part, missing_role, override, words
-from railfault.vibration.reader import channels, units
+from railfault.vibration.reader import channels
 from railfault.vibration.reader.cycles import MIN_POINTS
-from railfault.vibration.reader.sources import ROLES, Source
+from railfault.vibration.reader.headers import HERTZ, ROLES, SECONDS, bare, stated
+from railfault.vibration.reader.sources import Source
 from railfault.vibration.reader.variables import read_variables
 
 Variables = dict[str, np.ndarray]
@@ -51,7 +52,7 @@ def _leaf(name: str) -> str:
 
 
 def _unit(name: str) -> str:
-    return units.bare(values.unit_in(name))
+    return bare(values.unit_in(name))
 
 
 def _roles(variables: Variables, chosen: Mapping[str, str], file: str, ledger: Ledger) -> dict[str, str]:
@@ -109,9 +110,7 @@ def _guessed_signals(variables: Variables, free: list[str]) -> list[str]:
 
 def _one_signal(candidates: list[str], variables: Variables, file: str, ledger: Ledger) -> str:
     """A saved workspace may also hold the recording before, under its own serial number."""
-    kinds = list(
-        dict.fromkeys(_SERIAL.sub("", name, 1).lstrip("_") if _SERIAL.match(name) else name for name in candidates)
-    )
+    kinds = {_SERIAL.sub("", name, 1).lstrip("_") if _SERIAL.match(name) else name: name for name in candidates}
     if not kinds:
         problem = tr(
             "{file} holds no array of samples. A MATLAB table, timetable or timeseries cannot be read: "
@@ -119,7 +118,7 @@ def _one_signal(candidates: list[str], variables: Variables, file: str, ledger: 
         )
         raise InputError(problem.format(file=file))
     if len(kinds) > 1:
-        raise ambiguous_role(file, "signal", list(variables), kinds)
+        raise ambiguous_role(file, "signal", list(variables), list(kinds))
     if len(candidates) == 1:
         return candidates[0]
     serials = {int(_SERIAL.findall(name + " ")[0][1]): name for name in candidates if _SERIAL.match(name)}
@@ -190,9 +189,9 @@ def _source(file: str, given: Variables) -> Source:
 def _set_rate(source: Source, variables: Variables, names: Mapping[str, str], given: Variables, ledger: Ledger) -> None:
     """From a stated rate or interval, and from the times: any rising series as long as the signal may be those."""
     scalars = {_leaf(name): float(x) for name, x in variables.items() if not x.ndim and x.dtype.kind in "iuf"}
-    source.sample_rate = units.stated([[name, repr(x)] for name, x in scalars.items()], ".")[0]
+    source.sample_rate = stated([[name, repr(x)] for name, x in scalars.items()], ".")[0]
     if "sample_rate" in given:
-        factor = units.HERTZ.get(_unit(names.get("sample_rate", "")), 1)
+        factor = HERTZ.get(_unit(names.get("sample_rate", "")), 1)
         source.sample_rate = float(given["sample_rate"].flat[0]) * factor
     rate = scalars.get("rate", 0) * ("rate" not in map(_leaf, names.values()))  # of the samples, or of the shaft
     if rate > 500 and not source.sample_rate:
@@ -204,6 +203,6 @@ def _set_rate(source: Source, variables: Variables, names: Mapping[str, str], gi
     clocks = {names.get("time", ""): given["time"]} if "time" in given else variables
     for name, times in clocks.items():
         if times.dtype.kind in "iuf" and times.shape == source.signal.shape and channels.is_clock(times):
-            source.time_unit = _unit(name) if _unit(name) in units.SECONDS else ""
-            span = float(times[-1] - times[0]) * units.SECONDS.get(source.time_unit, 1)
+            source.has_time_unit = _unit(name) in SECONDS
+            span = float(times[-1] - times[0]) * SECONDS.get(_unit(name), 1)
             source.time_rate = float(f"{(len(times) - 1) / span:.5g}") if span > 0 else None

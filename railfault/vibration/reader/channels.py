@@ -11,7 +11,7 @@ from railfault.tables import Ledger, header_key
 from railfault.tables.headers import find_part, override
 from railfault.tables.strays import stray_numbers
 from railfault.vibration.reader.cycles import MIN_POINTS, tachometer_marks
-from railfault.vibration.reader.units import NOT_RPM, RPM
+from railfault.vibration.reader.headers import NOT_RPM, RPM
 
 _VIBRATION = ("vib", "acc", "振动", "加速度")
 _FASTEST_TRAIN = 400  # km/h
@@ -46,6 +46,7 @@ def shaft_speed(
     """A channel that is called a speed, as the `rpm` or the `tachometer` that it is, or as neither."""
     about = {"file": file, "name": name, "setting": override("rpm", name)}
     known = values[np.isfinite(values)]
+    level = pd.Series(known[known > 0]).median()
     if unit in NOT_RPM:
         problem = tr("{file}: {name} is in {unit}, so it is not the speed of the shaft.").format(unit=unit, **about)
         if chosen:
@@ -57,17 +58,12 @@ def shaft_speed(
             raise InputError(problem.format(tachometer=override("tachometer", name), **about))
         ledger.note(tr("{file}: {name} holds pulses, and was taken as the tachometer.").format(**about))
         return {"tachometer": values}
-    elif header_key(name) == "speed" and not (chosen or unit in RPM) and 0 < _level(known) < _FASTEST_TRAIN:
-        ledger.warn(
-            tr("{file}: {name} may be in km/h, and was not used. If it is r/min, add {setting}").format(**about)
-        )
+    elif header_key(name) == "speed" and not (chosen or unit in RPM) and level < _FASTEST_TRAIN:
+        problem = tr("{file}: {name} may be in km/h, and was not used. If it is r/min, add {setting}")
+        ledger.warn(problem.format(**about))
     else:
         return {"rpm": values * RPM.get(unit, 1)}
     return {}
-
-
-def _level(values: np.ndarray) -> float:
-    return float(np.median(values[values > 0])) if (values > 0).any() else 0
 
 
 def _is_pulses(values: np.ndarray) -> bool:
@@ -89,12 +85,9 @@ def spikes(signal: np.ndarray) -> np.ndarray:
     largest = np.concatenate([_largest(flat, start, few + 1, centre) for start in range(0, len(flat), 2**20)])
     size = np.nan_to_num(np.abs(flat[largest] - centre))
     suspects = largest[size > 2 * np.sort(size)[-few - 1]]
-    if not len(suspects):
-        return suspects
     rest = np.delete(flat[:20_000], suspects[suspects < 20_000])
-    return np.sort(
-        [i for i in suspects if stray_numbers(pd.Series(np.r_[rest, flat[i]], dtype=float)).iloc[-1]]
-    ).astype(int)
+    is_stray = [stray_numbers(pd.Series(np.r_[rest, flat[i]], dtype=float)).iloc[-1] for i in suspects]
+    return np.sort(suspects[is_stray])
 
 
 def _largest(flat: np.ndarray, start: int, count: int, centre: float) -> np.ndarray:

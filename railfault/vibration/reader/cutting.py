@@ -10,7 +10,6 @@ from scipy.ndimage import median_filter
 from railfault import InputError
 from railfault.language import N_, tr
 from railfault.tables import Ledger
-from railfault.vibration.reader import units
 from railfault.vibration.reader.bandwidth import level_above
 from railfault.vibration.reader.bunch import COLUMNS, Part, describe
 from railfault.vibration.reader.cycles import (
@@ -22,10 +21,10 @@ from railfault.vibration.reader.cycles import (
     steady_marks,
     tachometer_marks,
 )
-from railfault.vibration.reader.sources import Source
+from railfault.vibration.reader.headers import AMPLITUDES, conversion
+from railfault.vibration.reader.sources import Source, agree
 
 BY_CYCLE = N_("(a row is a cycle)")  # stands for the sheet of a file that is not a table
-_SLOWEST = 20  # Hz. Times without a unit that imply less are sample numbers, or not seconds.
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Cutting:
     unit: str = ""  # of the amplitude
 
     def including(self, source: Source) -> "Cutting":
-        cutting = replace(self, unit=self.unit or source.unit * any(source.unit in kind for kind in units.AMPLITUDES))
+        cutting = replace(self, unit=self.unit or source.unit * any(source.unit in kind for kind in AMPLITUDES))
         if source.lacks_speed and not self.without_speed:
             cutting = replace(cutting, without_speed=source.name)
         if source.is_recording and source.sample_rate and source.sample_rate < 0.995 * (self.lowest_rate or np.inf):
@@ -50,41 +49,13 @@ class Cutting:
         return (self.lowest_rate,) if self.without_speed else None
 
 
-def settle(source: Source, sample_rate: float | None, rpm: float | None, ledger: Ledger) -> None:
-    """Decide a source's sample rate and speed: what its file states comes before the user's settings."""
-    named = units.RPM_IN_NAME.findall(source.name)
-    source.rpm = _known(source.rpm, float(named[-1]) if named else None, rpm)
-    timed = source.time_rate if source.time_unit or (source.time_rate or 0) > _SLOWEST else None
-    typed_fits = sample_rate and (not source.time_unit or not timed or _agree(timed, sample_rate))
-    source.sample_rate = _known(source.sample_rate, sample_rate if typed_fits else timed)
-    if timed and not any(_agree(timed * unit, source.sample_rate, 0.05) for unit in (1, 1e3, 1e6)):
-        problem = tr("{name}: its times imply {implied:g} Hz, but {used:g} Hz was used. Check the sample rate.")
-        ledger.warn(problem.format(name=source.name, implied=timed, used=source.sample_rate))
-    for setting, typed, used in (("data.sample_rate", sample_rate, source.sample_rate), ("data.rpm", rpm, source.rpm)):
-        if typed and not _agree(np.nanmedian(used), typed):
-            note = tr("{name} states {value:g}, which was used over {setting}.")
-            ledger.note(note.format(name=source.name, value=np.nanmedian(used), setting=setting))
-
-
-def _agree(value: Any, other: Any, tolerance: float = 0.02) -> bool:
-    return abs(value / other - 1) <= tolerance
-
-
-def _known(*values: Any) -> Any:
-    """The first value that is given. Speeds and rates of 0 count as missing."""
-    for value in values:
-        if value is not None and (np.asarray(value, float) > 0).any():
-            return np.where(np.asarray(value) > 0, value, np.nan) if np.ndim(value) else float(value)
-    return None
-
-
 class Account:
     """Enters in the ledger what one source loses: rows for a table, and cycles for any other file."""
 
-    def __init__(self, source: Source, ledger: Ledger, problems: list[str]) -> None:
+    def __init__(self, source: Source, ledger: Ledger) -> None:
         self.source = source
         self.ledger = ledger
-        self.problems = problems
+        self.problem = ""  # the last reason for which cycles were lost
         self.at = None if source.rows is None else source.rows["at"].to_numpy()
         self.drop_rows(-2, tr("repeats an earlier row"))
 
@@ -103,7 +74,7 @@ class Account:
 
     def drop_cycles(self, cycles: Any, reason: str) -> None:
         if len(cycles):
-            self.problems.append(tr("{name}: {reason}.").format(name=self.source.name, reason=reason))
+            self.problem = tr("{name}: {reason}.").format(name=self.source.name, reason=reason)
             if self.at is None:
                 self.ledger.leave_out(self.source.file, tr(BY_CYCLE), np.add(cycles, 1), reason)
             elif not self.drop_rows(cycles, reason):
@@ -120,15 +91,13 @@ class Account:
 
 def cut(source: Source, account: Account, cutting: Cutting, pulses: int, points: int) -> Part | None:
     """The source's sound cycles and their table, if it has any."""
-    found = (
-        _from_recording(source, account, cutting, pulses, points)
-        if source.is_recording
-        else _as_cut(source, account, points)
-    )
-    if found is None:
+    if not source.is_recording:
+        cycles, table, broken = _as_cut(source, account, points)
+    elif found := _from_recording(source, account, cutting, pulses, points):
+        cycles, table, broken = found
+    else:
         return None
-    cycles, table, broken = found
-    scale = source.full_scale / units.conversion(source.unit, cutting.unit)
+    scale = source.full_scale / conversion(source.unit, cutting.unit)
     if source.zero or scale != 1:
         cycles -= source.zero
         cycles /= scale
@@ -144,7 +113,7 @@ def cut(source: Source, account: Account, cutting: Cutting, pulses: int, points:
         return None
     if (~keep).sum() > max(2, 0.1 * len(keep)):
         lost = tr("{count:,} of {total:,} cycles could not be used.").format(count=(~keep).sum(), total=len(keep))
-        account.ledger.warn(f"{account.problems[-1]} {lost}")
+        account.ledger.warn(f"{account.problem} {lost}")
     if (share := _clipped(source.signal)) > 0.002:
         note = tr("{name} looks clipped: {share:.1%} of its samples are at the limit. Lower the gain.")
         account.ledger.note(note.format(name=source.name, share=share))
@@ -170,7 +139,7 @@ def _from_recording(source: Source, account: Account, cutting: Cutting, pulses: 
                 "It has {count:,} samples, and a cycle needs {needed:,.0f}. "
                 "Check data.rpm, data.sample_rate and data.points."
             )
-            account.problems[-1] += " " + hint.format(count=len(source.signal), needed=needed)
+            account.problem += " " + hint.format(count=len(source.signal), needed=needed)
         return None
     cycles = resample_cycles(source.signal, marks, pulses, points)
     speed = np.nan if source.rpm is None else np.nanmedian(source.rpm)
@@ -202,7 +171,7 @@ def _as_cut(source: Source, account: Account, points: int) -> _Found:
 def _window_marks(source: Source, cutting: Cutting, points: int, ledger: Ledger) -> np.ndarray:
     """The sample positions of the starts and middles of windows that last equally long in every recording."""
     rate, common = source.sample_rate, cutting.lowest_rate
-    step = rate / common if rate and common and not _agree(rate, common, 0.005) else 1
+    step = rate / common if rate and common and not agree(rate, common, 0.005) else 1
     if bool(rate) != bool(common) or step < 1:
         problem = tr("{name} may not be sampled as fast as the other recordings. Check it, and data.sample_rate.")
         ledger.warn(problem.format(name=source.name))
@@ -223,16 +192,14 @@ def _angle_marks(source: Source, pulses: int) -> tuple[np.ndarray, int]:
     if speed is None:
         problem = tr("{name} has no speed, but the known recordings were cut by theirs. Add data.rpm=SPEED")
         raise InputError(problem.format(name=source.name))
-    if rate is None and source.time_rate:
-        problem = tr(
-            "{name}: its times do not look like seconds. Write their unit in the header, as in time (ms), "
-            "or add data.sample_rate=HERTZ"
-        )
-        raise InputError(problem.format(name=source.name))
     if rate is None:
-        raise InputError(
-            tr("{name} does not state its sample rate. Add data.sample_rate=HERTZ").format(name=source.name)
-        )
+        problem = tr("{name} does not state its sample rate. Add data.sample_rate=HERTZ")
+        if source.time_rate:
+            problem = tr(
+                "{name}: its times do not look like seconds. Write their unit in the header, as in time (ms), "
+                "or add data.sample_rate=HERTZ"
+            )
+        raise InputError(problem.format(name=source.name))
     marks = steady_marks(len(source.signal), rate, float(np.nanmedian(speed)))
     if np.ndim(speed) and np.nanmin(speed) < np.nanmax(speed):  # a logged speed adds up to the crank angle
         turns = np.r_[0, pd.Series(speed).interpolate(limit_direction="both").cumsum()] / (60 * rate)
@@ -247,7 +214,7 @@ def _pulse_marks(source: Source, tachometer: np.ndarray, pulses: int) -> np.ndar
         raise InputError(problem.format(name=source.name))
     if source.sample_rate and source.rpm is not None:
         seen = 60 * source.sample_rate / np.median(np.diff(marks)) / np.nanmedian(source.rpm)
-        if not _agree(seen, pulses, 0.2):
+        if not agree(seen, pulses, 0.2):
             problem = tr("{name} has {count:.3g} tachometer pulses a turn. Set data.pulses_per_rev.")
             raise InputError(problem.format(name=source.name, count=seen))
     return marks

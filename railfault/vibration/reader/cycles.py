@@ -16,7 +16,10 @@ STEPS = 512  # positions within a lobe for which its weights are tabulated
 
 
 def cut_cycles(signal: ArrayLike, sample_rate: float, rpm: float, points: int = POINTS) -> np.ndarray:
-    """A steady recording as cycles × points. An unfinished last cycle is left off; one with a gap holds NaN."""
+    """A `signal` of `sample_rate` Hz from a shaft at a steady `rpm`, as cycles of `points` points each.
+
+    An unfinished last cycle is left off; one with a gap holds NaN.
+    """
     signal = np.asarray(signal)
     return resample_cycles(signal, steady_marks(len(signal), sample_rate, rpm), 1, points)
 
@@ -53,7 +56,7 @@ def _starts(mask: np.ndarray) -> np.ndarray:
 
 
 def resample_cycles(signal: np.ndarray, marks: np.ndarray, pulses_per_rev: int = 1, points: int = POINTS) -> np.ndarray:
-    """Sample each 720° at equal angles, given `pulses_per_rev` marks a revolution.
+    """Sample each 720° of a `signal` at `points` equal angles, given `pulses_per_rev` of the `marks` a revolution.
 
     The interpolation is band-limited, so that nothing above the new Nyquist frequency folds back into the bands.
     """

@@ -16,9 +16,10 @@ from railfault.tables.reader import read_recordings
 from railfault.tables.sheets import SUFFIXES
 from railfault.vibration.reader.arrays import array_source
 from railfault.vibration.reader.bunch import Part, assemble
-from railfault.vibration.reader.cutting import Account, Cutting, cut, settle
+from railfault.vibration.reader.cutting import Account, Cutting, cut
 from railfault.vibration.reader.cycles import POINTS, refuse_too_many
-from railfault.vibration.reader.sources import ROLES, Source
+from railfault.vibration.reader.headers import ROLES
+from railfault.vibration.reader.sources import Source, settle
 from railfault.vibration.reader.states import label
 from railfault.vibration.reader.tabular import table_sources
 from railfault.vibration.reader.variables import ARRAYS
@@ -44,10 +45,27 @@ def read(
 ) -> Bunch:
     """Read text, Excel, WAV, NumPy and MATLAB files, as whole recordings or as cycles, into cycles of `points` points.
 
-    `sample_rate` and `rpm` serve for files that do not state their own. If the speed of any recording is unknown, all
-    are cut into fixed windows, and the table's `rpm` is NaN. States come from a column or from the names of folders,
-    files or sheets; `normal` names the normal ones, separated by commas, where they are not recognised.
-    For cycles to diagnose, `labelled=False` ignores states and keeps spikes, and `like=known` cuts them as those were.
+    Parameters
+    ----------
+    path : a file, folder or glob, or a list of them
+    columns : mapping, optional
+        For a role, such as "signal", its header, variable or number.
+    sample_rate, rpm : float, optional
+        For files that do not state their own. If any recording's speed is unknown, all are cut into fixed windows.
+    pulses_per_rev : int
+        Of the tachometer.
+    points : int
+        Per cycle of 720°, or samples per window.
+    normal : str, optional
+        The normal states, separated by commas. States come from a column, or the names of folders, files or sheets.
+    labelled : bool
+        False, for cycles to diagnose, ignores states and keeps spikes.
+    like : Bunch, optional
+        Known cycles, so that these are cut as those were.
+    decimal, dayfirst : optional
+        The decimal mark, and the order of day and month, where a table leaves them open.
+    ledger : Ledger, optional
+        Collects what was left out or assumed, which is otherwise logged.
     """
     ledger = ledger or Ledger(log=True)
     chosen = {role: name for role, name in chosen_columns(columns, ROLES).items() if labelled or role != "state"}
@@ -58,7 +76,6 @@ def read(
         attempt = Ledger()
         parts: list[Part] = []
         places = []
-        problems: list[str] = []
         unusable = {}
         count = 0
         for source in _sources(path, chosen, points, labelled, attempt, decimal=decimal, dayfirst=dayfirst):
@@ -66,18 +83,19 @@ def read(
             before, cutting = cutting, cutting.including(source) if like is None else cutting
             if again := bool(parts) and cutting.windows != before.windows:
                 break
-            if part := cut(source, Account(source, attempt, problems), cutting, pulses_per_rev, points):
+            account = Account(source, attempt)
+            if part := cut(source, account, cutting, pulses_per_rev, points):
                 parts.append(part)
                 places.append([*re.sub(r"\.[A-Za-z]\w*$", "", source.file).split("/"), source.sheet])
                 refuse_too_many(count := count + len(part[0]), points)
             else:
-                unusable[source.name] = problems[-1]
-            del source  # the next recording needs the memory
+                unusable[source.name] = tr("No cycle could be read. {problem}").format(problem=account.problem)
+            del source, account  # the next recording needs the memory
     ledger.extend(attempt)
     if not parts:
-        raise InputError(tr("No cycle could be read. {problem}").format(problem=problems[0]))
+        raise InputError(next(iter(unusable.values())))
     for problem in unusable.values():
-        ledger.warn(tr("No cycle could be read. {problem}").format(problem=problem))
+        ledger.warn(problem)
     if labelled:
         label([table for _, table in parts], places, normal, ledger)
     data = assemble(parts)

@@ -1,4 +1,4 @@
-"""What a user's file holds before any cutting, and the names under which its parts are looked for."""
+"""What a user's file holds before any cutting."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -6,25 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from railfault.tables import Role
+from railfault.language import tr
+from railfault.tables import Ledger
+from railfault.vibration.reader.headers import RPM_IN_NAME
 
-_HEADERS = {
-    "signal": "signal, vibration, acceleration, accel, acc, amplitude, cycles, 振动, 振动信号, 振动加速度, 加速度, "
-    "缸盖振动, 信号, 幅值, 振幅 > sound, audio, value, data, 声压, 数值, 数据",
-    "tachometer": "tachometer, tach, tacho, keyphasor, keyphase, pulse, trigger, tdc, 转速脉冲, 脉冲, 键相, 键相信号, "
-    "上止点",
-    "rpm": "rpm, engine speed, shaft speed, motor speed, rotational speed, rotating speed, speed rpm, 转速, "
-    "发动机转速, 电机转速 > speed",
-    "sample_rate": "sample rate, sampling rate, sample frequency, sampling frequency, scan rate, fs, sr, fs hz, "
-    "sample rate hz, 采样率, 采样频率",
-    "time": "time, t, time s, time ms, second, seconds, timestamp, datetime, x value, x axis, 时间, 时刻, 采样时间, "
-    "采集时间 > date, 日期",
-    "state": "state, states, condition, status, label, labels, class, 状态, 运行状态, 标签, 类别, 故障类型 "
-    "> fault, abnormal, 工况, 故障, 是否异常 > y",
-    "recording": "recording, groups, run, 记录, 记录编号, 试验编号 > file, engine, 文件, 文件名, 发动机编号",
-    "cycle": "cycle, cycle id, cycle no, cycle number, 循环, 循环号, 循环编号, 循环序号, 工作循环",
-}
-ROLES = {role: Role(headers, by_part=True) for role, headers in _HEADERS.items()}
+_SLOWEST = 20  # Hz. Times without a unit that imply less are sample numbers, or not seconds.
 
 
 @dataclass
@@ -39,7 +25,7 @@ class Source:
     rpm: Any = None  # one speed, or one per sample or per cycle
     sample_rate: float | None = None
     time_rate: float | None = None  # the sample rate that a time column implies
-    time_unit: str = ""  # of that column, where it states one
+    has_time_unit: bool = False  # whether that column states its unit
     tachometer: np.ndarray | None = None
     unit: str = ""  # of the signal
     zero: float = 0  # of a sound file's whole numbers
@@ -54,3 +40,31 @@ class Source:
     @property
     def lacks_speed(self) -> bool:
         return self.is_recording and self.rpm is None and self.tachometer is None
+
+
+def settle(source: Source, sample_rate: float | None, rpm: float | None, ledger: Ledger) -> None:
+    """Decide a source's sample rate and speed: what its file states comes before the user's settings."""
+    named = RPM_IN_NAME.findall(source.name)
+    source.rpm = _known(source.rpm, float(named[-1]) if named else None, rpm)
+    timed = source.time_rate if source.has_time_unit or (source.time_rate or 0) > _SLOWEST else None
+    typed_fits = sample_rate and (not source.has_time_unit or not timed or agree(timed, sample_rate))
+    source.sample_rate = _known(source.sample_rate, sample_rate if typed_fits else timed)
+    if timed and not any(agree(timed * unit, source.sample_rate, 0.05) for unit in (1, 1e3, 1e6)):
+        problem = tr("{name}: its times imply {implied:g} Hz, but {used:g} Hz was used. Check the sample rate.")
+        ledger.warn(problem.format(name=source.name, implied=timed, used=source.sample_rate))
+    for setting, typed, used in (("data.sample_rate", sample_rate, source.sample_rate), ("data.rpm", rpm, source.rpm)):
+        if typed and not agree(np.nanmedian(used), typed):
+            note = tr("{name} states {value:g}, which was used over {setting}.")
+            ledger.note(note.format(name=source.name, value=np.nanmedian(used), setting=setting))
+
+
+def agree(value: Any, other: Any, tolerance: float = 0.02) -> bool:
+    return abs(value / other - 1) <= tolerance
+
+
+def _known(*values: Any) -> Any:
+    """The first value that is given. Speeds and rates of 0 count as missing."""
+    for value in values:
+        if value is not None and (np.asarray(value, float) > 0).any():
+            return np.where(np.asarray(value) > 0, value, np.nan) if np.ndim(value) else float(value)
+    return None

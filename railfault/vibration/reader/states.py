@@ -6,9 +6,9 @@ import pandas as pd
 
 from railfault import InputError
 from railfault.language import tr
-from railfault.tables import Ledger
-from railfault.tables.headers import fold, words
-from railfault.vibration.reader.units import RPM_IN_NAME
+from railfault.tables import Ledger, fold, listed
+from railfault.tables.headers import words
+from railfault.vibration.reader.headers import RPM_IN_NAME
 
 NORMAL = (
     "normal, healthy, health, ok, good, baseline, no fault, none, n, no, false, 0, 0.0, "
@@ -33,9 +33,8 @@ def label(tables: list[pd.DataFrame], places: list[list[str]], normal: str | Non
     unnamed = [i for i, table in enumerate(tables) if table.state.isna().all()]
     for i, state in zip(unnamed, _states([places[i] for i in unnamed], normals, normal is not None)):
         if state is None and len(unnamed) < len(tables):
-            raise InputError(
-                tr("{name} has no state, while other files have.").format(name=tables[i].recording.iloc[0])
-            )
+            problem = tr("{name} has no state, while other files have.")
+            raise InputError(problem.format(name=tables[i].recording.iloc[0]))
         tables[i]["state"] = state
     states = pd.unique(pd.concat([table.state for table in tables]).dropna()).tolist()
     if not states and normal is None:
@@ -51,12 +50,12 @@ def label(tables: list[pd.DataFrame], places: list[list[str]], normal: str | Non
             "Which of these states is normal: {states}? Say so with data.normal=STATE, "
             "or take every cycle as normal with data.normal=all"
         )
-        raise InputError(problem.format(states=", ".join(states[:20]) or "—"))
+        raise InputError(problem.format(states=listed(states, 20) or "—"))
     for table in tables:
         table["abnormal"] = ~table.state.isin(healthy)
     faults = [state for state in states if state not in healthy]
     note = tr("Taken as normal: {normal}. Taken as abnormal: {abnormal}.")
-    ledger.note(note.format(normal=", ".join(healthy[:20]), abnormal=", ".join(faults[:20]) or "—"))
+    ledger.note(note.format(normal=listed(healthy, 20), abnormal=listed(faults, 20) or "—"))
 
 
 def _says_normal(name: str, pattern: str = _SAYS_NORMAL) -> bool:

@@ -11,10 +11,11 @@ import pandas as pd
 
 from railfault import InputError
 from railfault.language import tr
-from railfault.tables import Table, header_key, values
-from railfault.tables.headers import fold, missing_role
-from railfault.vibration.reader import channels, units
+from railfault.tables import Table, fold, header_key, natural, values
+from railfault.tables.headers import missing_role
+from railfault.vibration.reader import channels
 from railfault.vibration.reader.cycles import MIN_POINTS
+from railfault.vibration.reader.headers import HERTZ, RPM, RPM_IN_NAME, SECONDS, bare, stated
 from railfault.vibration.reader.sources import Source
 
 COUNTERS = {"index", "no", "n", "id", "sample", "column1", "angle", "crankangle", "序号", "编号", "点号", "曲轴转角"}
@@ -32,21 +33,21 @@ def table_sources(table: Table, chosen: Mapping[str, str], points: int, labelled
     if samples:
         sources = _cycle_tables(table, facts, samples, points, labelled)
     else:
-        table = replace(table, roles=table.roles | {"signal": _signal_column(table)})
+        table = table.with_roles(signal=_signal_column(table))
         facts["signal"] = table.numbers("signal")
         sources = _sample_tables(table, facts, labelled)
     for source in sources:
         sheet = next(sheet for sheet in table.sheets if sheet.name == source.sheet)
-        rate, rpm = units.stated(sheet.preamble, sheet.decimal)
+        rate, rpm = stated(sheet.preamble, sheet.decimal)
         source.sample_rate = source.sample_rate or rate
         source.rpm = rpm if source.rpm is None else source.rpm
-        source.unit = units.bare(sheet.units.get(table.roles.get("signal", ""), ""))
-        source.time_unit = _unit(table, "time") if _unit(table, "time") in units.SECONDS else ""
+        source.unit = bare(sheet.units.get(table.roles.get("signal", ""), ""))
+        source.has_time_unit = _unit(table, "time") in SECONDS
         yield source
 
 
 def _unit(table: Table, column: str) -> str:
-    return units.bare(table.sheets[0].units.get(table.roles.get(column, column), ""))
+    return bare(table.sheets[0].units.get(table.roles.get(column, column), ""))
 
 
 def _start(table: Table, column: str) -> np.ndarray:
@@ -63,9 +64,9 @@ def _checked_roles(table: Table, chosen: Mapping[str, str]) -> Table:
     table = replace(table, cells=table.cells.drop(columns=list(empty)), roles=roles)
     for header in table.others:
         unit = _unit(table, header)
-        if units.RPM.get(unit) == 1 and not units.RPM_IN_NAME.search(header) and "rpm" not in chosen:
+        if RPM.get(unit) == 1 and not RPM_IN_NAME.search(header) and "rpm" not in chosen:
             roles.setdefault("rpm", header)
-        elif unit in units.SECONDS and "time" not in chosen and channels.is_clock(_start(table, header)):
+        elif unit in SECONDS and "time" not in chosen and channels.is_clock(_start(table, header)):
             roles.setdefault("time", header)
     return table
 
@@ -79,7 +80,7 @@ def _facts(table: Table, chosen: Mapping[str, str]) -> pd.DataFrame:
     if "tachometer" in table:
         facts["tachometer"] = table.numbers("tachometer")
     if "sample_rate" in table:
-        facts["sample_rate"] = table.numbers("sample_rate") * units.HERTZ.get(_unit(table, "sample_rate"), 1)
+        facts["sample_rate"] = table.numbers("sample_rate") * HERTZ.get(_unit(table, "sample_rate"), 1)
     for role in {"state", "recording", "cycle"} & table.roles.keys():
         facts[role] = table.labels(role).str.rstrip(".。")
     if "time" in table:
@@ -96,12 +97,11 @@ def _sample_columns(table: Table, must_ask: bool) -> list[str]:
         return []
     headers = [header for header in shapes if shapes[header] == shape]
     if not table.sheets[0].has_header:  # then states at either end would pass for samples
-        whole = channels.is_labels(_start(table, headers[count // 2]))
-        ends = [
-            h
-            for h in (headers[0], headers[-1])
-            if not table.is_numeric(h) or (channels.is_labels(_start(table, h)) and not whole)
-        ]
+        ends = [headers[0], headers[-1]]
+        if channels.is_labels(_start(table, headers[count // 2])):  # the samples look like codes too
+            ends = [end for end in ends if not table.is_numeric(end)]
+        else:
+            ends = [end for end in ends if not table.is_numeric(end) or channels.is_labels(_start(table, end))]
         if ends and must_ask:
             raise missing_role(table.sheets[0], "state", ends)
         return [header for header in headers if header not in ends]
@@ -127,11 +127,11 @@ def _signal_column(table: Table) -> str:
 def _seconds(table: Table) -> pd.Series:
     cells = table.text("time")
     if table.is_numeric("time"):
-        scale = [units.SECONDS.get(units.bare(sheet.units.get(cells.name, "")), 1) for sheet in table.sheets]
-        return table.numbers("time") * np.array(scale)[table.origin.sheet]
+        scale = [SECONDS.get(bare(sheet.units.get(cells.name, "")), 1) for sheet in table.sheets]
+        return table.numbers("time") * table.by_sheet(scale)
     if cells.str.fullmatch(r"\d\d:\d\d[.,]\d+").all():  # minutes and seconds, as Excel saves a time with a fraction
         cells = "0:" + cells
-    if cells.str.fullmatch(r"\d{1,2}:\d\d:\d\d(?:[.,]\d+)?").all():
+    if cells.str.fullmatch(r"\d{1,2}:\d\d:\d\d(?:[.,]\d+)?").all():  # 07:30 could be hours or minutes
         return cells.map(values.seconds_of_day)
     dates = table.dates("time")
     return (dates - dates.min()).dt.total_seconds()
@@ -141,17 +141,12 @@ def _recordings(facts: pd.DataFrame, by: list[str]) -> Iterator[tuple[str, pd.Da
     """The rows of each recording, in time order. A file's sheets join up when its times or cycle numbers run on."""
     groups = list(facts.groupby(["file", *(key for key in by if key in facts)], sort=False))
     if "time" in facts:  # then the order of the rows means nothing
-        groups.sort(key=lambda group: (group[1].time.min(), [*map(_padded, group[0])]))
+        groups.sort(key=lambda group: (group[1].time.min(), [*map(natural, group[0])]))
     for (file, *labels), rows in groups:
         clock = next((key for key in ("time", "cycle") if key in rows), None)
         one = rows.sheet.nunique() == 1 or (clock and rows.groupby(clock).sheet.nunique().max() == 1)
         for sheet, part in [("", rows)] if one else rows.groupby("sheet", sort=False):
             yield " / ".join(filter(None, [file, sheet, *labels])), part
-
-
-def _padded(name: str) -> str:
-    """A key by which run2 sorts before run10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
 def _sample_tables(table: Table, facts: pd.DataFrame, labelled: bool) -> Iterator[Source]:
@@ -160,14 +155,9 @@ def _sample_tables(table: Table, facts: pd.DataFrame, labelled: bool) -> Iterato
         rows = _without_stray_speeds(table, rows)
         for role in sorted({"tachometer", *["signal"] * labelled} & set(rows)):
             found = rows.index[channels.spikes(rows[role].to_numpy())]
-            _name_spikes(table, found, role if role in table else "rpm")
+            table.name_strays(found, role if role in table else "rpm")
             rows.loc[found, role] = np.nan
         yield _numbered_cycles(name, rows) if "cycle" in rows else _recording(name, _with_times_mended(table, rows))
-
-
-def _name_spikes(table: Table, found: pd.Index, column: str) -> None:
-    problem = tr("is far off the scale of the others, and was not used. Check it.")
-    table.name_cells(table.cells.index.isin(found), column, problem)
 
 
 def _without_stray_speeds(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
@@ -185,7 +175,7 @@ def _with_times_mended(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     if stray.any():
         stray &= ~rows.duplicated(["time", "signal"])
         problem = tr("is out of line with the times around it. The row was kept in its place.")
-        table.name_cells(stray.reindex(table.cells.index, fill_value=False), "time", problem)
+        table.name_cells(rows.index[stray], "time", problem)
     return rows.assign(time=rows.time.mask(stray, mended))
 
 
@@ -195,7 +185,7 @@ def _cycle_tables(
     """A cycle per row, or per column."""
     numbers = table.number_columns(samples).to_numpy(copy=True)
     for row, column in zip(*np.unravel_index(channels.spikes(numbers), numbers.shape)) if labelled else ():
-        _name_spikes(table, table.cells.index[[row]], samples[column])
+        table.name_strays(table.cells.index[[row]], samples[column])
         numbers[row, column] = np.nan
     used = [header for role, header in table.roles.items() if role not in ("time", "signal")]
     own = table.cells.drop(columns=[*samples, *used])
@@ -221,7 +211,7 @@ def _cycle_order(rows: pd.DataFrame) -> np.ndarray:
     """By time, then by cycle number, then as in the file."""
     keys = [np.arange(len(rows))]
     if "cycle" in rows:
-        keys += [rows.cycle.map(_padded).rank().to_numpy()]
+        keys += [rows.cycle.map(natural).rank().to_numpy()]
     return np.lexsort(keys + ([rows.time.to_numpy()] if "time" in rows else []))
 
 

@@ -1,10 +1,40 @@
 """What scores a cycle's features: the distance from the normal cycles, and two classifiers that have seen faults."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from railfault.vibration.recommended.views import Template, energy_maps, impulses, spectra
+
+BLOCK_WEIGHTS = {"spectrum": (0.5, 1, 1, 1.5), "impulses": (1, 1), "timing": (1, 0.5), "waveform": (1,)}
+DISCRIMINANT_WEIGHTS = {"spectrum": (1, 1, 1, 1), "impulses": (0.7, 0.7)}
+
 Blocks = Sequence[np.ndarray]  # of features, each as cycles × features
+
+
+@dataclass
+class Features:
+    """Scaled cycles, with the views that need no alignment and so are computed once."""
+
+    cycles: np.ndarray
+    blocks: dict[str, list[np.ndarray]]
+
+    @classmethod
+    def of(cls, cycles: np.ndarray) -> "Features":
+        return cls(cycles, {"spectrum": spectra(cycles), "impulses": impulses(cycles)})
+
+    def __getitem__(self, rows: Any) -> "Features":
+        blocks = {view: [block[rows] for block in blocks] for view, blocks in self.blocks.items()}
+        return Features(self.cycles[rows], blocks)
+
+    def log_spectrum(self) -> np.ndarray:
+        """What operating points are told apart by: the two middle resolutions, weighted alike."""
+        return np.hstack([block / block.shape[1] ** 0.5 for block in self.blocks["spectrum"][1:3]])
+
+    def of_views(self, views: Sequence[str]) -> list[np.ndarray]:
+        return [block for view in views if view in self.blocks for block in self.blocks[view]]
 
 
 def block_scale(blocks: Blocks, weights: Sequence[float], normal: np.ndarray) -> np.ndarray:
@@ -88,3 +118,37 @@ class Discriminant:
 
     def evidence(self, blocks: Blocks) -> np.ndarray:
         return (np.hstack(blocks) - self.mean) @ self.coefficients
+
+
+def fit_discriminant(features: Features, abnormal: np.ndarray, views: Sequence[str]) -> Discriminant | None:
+    """None without faults, or without a view that it reads."""
+    weights = [weight for view in views for weight in DISCRIMINANT_WEIGHTS.get(view, ())]
+    return Discriminant(features.of_views(views), weights, abnormal) if weights and abnormal.any() else None
+
+
+class Judges:
+    """Every judge, fitted to one set of cycles. `names` has the view of each column of `evidence`."""
+
+    def __init__(
+        self, features: Features, abnormal: np.ndarray, views: Sequence[str], tolerance: float, rng: np.random.Generator
+    ) -> None:
+        self.views = views
+        needs_alignment = "timing" in views or "waveform" in views
+        self.template = Template(features.cycles[~abnormal], tolerance, rng) if needs_alignment else None
+        blocks = self._blocks(features)
+        self.judges = {view: ViewJudge(blocks[view], BLOCK_WEIGHTS[view], abnormal) for view in views}
+        self.discriminant = fit_discriminant(features, abnormal, views)
+        self.names = [*np.repeat(views, 2 if abnormal.any() else 1), *(["discriminant"] if self.discriminant else [])]
+
+    def evidence(self, features: Features) -> np.ndarray:
+        blocks = self._blocks(features)
+        columns = [judge.evidence(blocks[view]) for view, judge in self.judges.items()]
+        if self.discriminant:
+            columns.append(self.discriminant.evidence(features.of_views(self.views)))
+        return np.column_stack(columns)
+
+    def _blocks(self, features: Features) -> dict[str, list[np.ndarray]]:
+        if not self.template:
+            return features.blocks
+        even, phases = self.template.align(features.cycles)
+        return features.blocks | {"timing": energy_maps(even), "waveform": [phases]}

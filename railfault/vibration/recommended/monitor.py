@@ -1,6 +1,6 @@
 """The recommended model: each cycle is judged against the normal cycles of its own operating point."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -13,17 +13,8 @@ from railfault.language import tr
 from railfault.threads import one_blas_thread
 from railfault.vibration.base import AnomalyDetector
 from railfault.vibration.reader.cycles import batches, check_cycles
-from railfault.vibration.recommended.judges import Discriminant
-from railfault.vibration.recommended.panel import (
-    FOLDS,
-    MIN_FAULTS,
-    Features,
-    Panel,
-    alarm_threshold,
-    fit_discriminant,
-    folds,
-    reference_rows,
-)
+from railfault.vibration.recommended.judges import Discriminant, Features, fit_discriminant
+from railfault.vibration.recommended.panel import FOLDS, MIN_FAULTS, Panel, alarm_threshold, folds, reference_rows
 from railfault.vibration.recommended.points import MIN_NORMAL, has_spike, is_isolated, is_outlying, operating_points
 
 VIEWS = ("spectrum", "impulses", "timing", "waveform")
@@ -108,29 +99,18 @@ class CycleMonitor(AnomalyDetector):
     @one_blas_thread()
     def decision_function(self, cycles: ArrayLike) -> np.ndarray:
         """Higher is more abnormal. Above `threshold_` is an alarm."""
-        scores = []
-        for features, point in self._batches(cycles):
-            excess = np.empty(len(point))
-            for k in np.unique(point):
-                panel = self._panels[k]
-                excess[point == k] = panel.score(features[point == k]) - panel.threshold
-            scores.append(self.threshold_ + self._with_shared(excess, features))
-        return np.concatenate(scores)
+        scores = [self._with_shared(self._ask(Panel.excess, batch), batch) for batch in self._batches(cycles)]
+        return self.threshold_ + np.concatenate(scores)
 
     @one_blas_thread()
     def evidence(self, cycles: ArrayLike) -> pd.DataFrame:
         """How far each view puts each cycle from normal, in standard deviations."""
-        parts = []
-        for features, point in self._batches(cycles):
-            part = np.empty((len(point), len(self.views)))
-            for k in np.unique(point):
-                part[point == k] = self._panels[k].by_view(features[point == k])
-            parts.append(part)
+        parts = [self._ask(Panel.by_view, batch) for batch in self._batches(cycles)]
         return pd.DataFrame(np.vstack(parts), columns=list(self.views))
 
     def operating_point(self, cycles: ArrayLike) -> np.ndarray:
         """The number of the operating point that each cycle is judged at: the one with the nearest spectrum."""
-        return np.concatenate([point for _, point in self._batches(cycles)])
+        return np.concatenate([self._nearest_point(batch) for batch in self._batches(cycles)])
 
     def _usable_rows(self, x: np.ndarray, abnormal: np.ndarray) -> np.ndarray:
         """The rows without a spike, each once. It also finds the unit in which cycles are then measured."""
@@ -185,11 +165,15 @@ class CycleMonitor(AnomalyDetector):
             return np.where(excess > FAR, FAR + positive, excess)
         return np.where((excess > 0) | (shared > 0), positive, (excess + shared) / 2)
 
-    def _batches(self, cycles: ArrayLike) -> Iterator[tuple[Features, np.ndarray]]:
+    def _batches(self, cycles: ArrayLike) -> Iterator[Features]:
         check_is_fitted(self)
-        for batch in batches(check_cycles(cycles, self.n_features_in_), 2**18):
-            features = self._features(batch)
-            yield features, self._nearest_point(features)
+        return map(self._features, batches(check_cycles(cycles, self.n_features_in_), 2**18))
+
+    def _ask(self, question: Callable[[Panel, Features], np.ndarray], features: Features) -> np.ndarray:
+        """For each cycle, the answer of its own operating point's panel."""
+        point = self._nearest_point(features)
+        answers = np.concatenate([question(self._panels[k], features[point == k]) for k in np.unique(point)])
+        return answers[point.argsort(kind="stable").argsort()]
 
     def _features(self, cycles: np.ndarray) -> Features:
         centred = cycles - cycles.mean(axis=1, keepdims=True, dtype=float)

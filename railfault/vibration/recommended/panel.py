@@ -1,82 +1,20 @@
 """The judges of one operating point, with the scales, votes and alarm threshold that held-out cycles give them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp, ndtri, stdtrit
 
 from railfault.comparison.auc import auc
 from railfault.sampling import sample_rows
-from railfault.vibration.recommended.judges import Discriminant, ViewJudge
-from railfault.vibration.recommended.views import Template, energy_maps, impulses, spectra
+from railfault.vibration.recommended.judges import Features, Judges
 
 FOLDS = 6
 MIN_FAULTS = 2  # one to learn from, and one to hold out
 MAX_REFERENCE = 600  # cycles of each class that the judges learn from; the others only set the threshold
 SOFTNESS = 2  # of the maximum over the judges, in standard deviations
 MAX_MARGIN = 1  # standard deviations; more would hide the faults that nobody has seen yet
-BLOCK_WEIGHTS = {"spectrum": (0.5, 1, 1, 1.5), "impulses": (1, 1), "timing": (1, 0.5), "waveform": (1,)}
-DISCRIMINANT_WEIGHTS = {"spectrum": (1, 1, 1, 1), "impulses": (0.7, 0.7)}
 LEAST_VOTES = {"spectrum": 1, "impulses": 0.5, "timing": 0.5, "waveform": 0}  # where no faults are known
-
-
-@dataclass
-class Features:
-    """Scaled cycles, with the views that need no alignment and so are computed once."""
-
-    cycles: np.ndarray
-    blocks: dict[str, list[np.ndarray]]
-
-    @classmethod
-    def of(cls, cycles: np.ndarray) -> "Features":
-        return cls(cycles, {"spectrum": spectra(cycles), "impulses": impulses(cycles)})
-
-    def __getitem__(self, rows: Any) -> "Features":
-        blocks = {view: [block[rows] for block in blocks] for view, blocks in self.blocks.items()}
-        return Features(self.cycles[rows], blocks)
-
-    def log_spectrum(self) -> np.ndarray:
-        """What operating points are told apart by: the two middle resolutions, weighted alike."""
-        return np.hstack([block / block.shape[1] ** 0.5 for block in self.blocks["spectrum"][1:3]])
-
-    def of_views(self, views: Sequence[str]) -> list[np.ndarray]:
-        return [block for view in views if view in self.blocks for block in self.blocks[view]]
-
-
-def fit_discriminant(features: Features, abnormal: np.ndarray, views: Sequence[str]) -> Discriminant | None:
-    """None without faults, or without a view that it reads."""
-    weights = [weight for view in views for weight in DISCRIMINANT_WEIGHTS.get(view, ())]
-    return Discriminant(features.of_views(views), weights, abnormal) if weights and abnormal.any() else None
-
-
-class Judges:
-    """Every judge, fitted to one set of cycles. `names` has the view of each column of `evidence`."""
-
-    def __init__(
-        self, features: Features, abnormal: np.ndarray, views: Sequence[str], tolerance: float, rng: np.random.Generator
-    ) -> None:
-        self.views = views
-        needs_alignment = "timing" in views or "waveform" in views
-        self.template = Template(features.cycles[~abnormal], tolerance, rng) if needs_alignment else None
-        blocks = self._blocks(features)
-        self.judges = {view: ViewJudge(blocks[view], BLOCK_WEIGHTS[view], abnormal) for view in views}
-        self.discriminant = fit_discriminant(features, abnormal, views)
-        self.names = [*np.repeat(views, 2 if abnormal.any() else 1), *(["discriminant"] if self.discriminant else [])]
-
-    def evidence(self, features: Features) -> np.ndarray:
-        blocks = self._blocks(features)
-        columns = [judge.evidence(blocks[view]) for view, judge in self.judges.items()]
-        if self.discriminant:
-            columns.append(self.discriminant.evidence(features.of_views(self.views)))
-        return np.column_stack(columns)
-
-    def _blocks(self, features: Features) -> dict[str, list[np.ndarray]]:
-        if not self.template:
-            return features.blocks
-        even, phases = self.template.align(features.cycles)
-        return features.blocks | {"timing": energy_maps(even), "waveform": [phases]}
 
 
 class Panel:
@@ -126,8 +64,9 @@ class Panel:
             gap = np.quantile(self.held_out[abnormal], 0.05) - self.threshold
             self.threshold += float(np.clip(gap / 2, 0, MAX_MARGIN))
 
-    def score(self, features: Features) -> np.ndarray:
-        return (self._soft_maximum(self.judges.evidence(features)) - self.centre) / self.spread
+    def excess(self, features: Features) -> np.ndarray:
+        """How far each cycle scores above the threshold."""
+        return (self._soft_maximum(self.judges.evidence(features)) - self.centre) / self.spread - self.threshold
 
     def by_view(self, features: Features) -> np.ndarray:
         """For each view, the mean of its judges' standard scores, weighted by their votes."""

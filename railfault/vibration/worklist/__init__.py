@@ -1,15 +1,18 @@
 """What the engineer gets: a verdict on each recording, each cycle's alarm, and the track record."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.utils import Bunch
 
 from railfault import InputError
-from railfault.comparison import Comparison
+from railfault.comparison import Comparison, Split
 from railfault.language import tr
 from railfault.tables import Ledger
+from railfault.vibration.plots import over_time
 from railfault.vibration.recommended.monitor import FAR
 from railfault.vibration.recommended.points import MIN_NORMAL
 from railfault.vibration.worklist.alarms import NEW_RATE, NEW_SPEED, NO_SPEED, RANGE, SPIKE, alarm_list
@@ -22,7 +25,7 @@ MOST_NAMED = 4
 def worklist(data: Bunch, config: Any, comparison: Comparison, ledger: Ledger) -> Worklist:
     name = comparison.named(config.model.predict_with)
     train, judged, rows = _learnt_and_judged(data, comparison)
-    alarms = alarm_list(comparison.estimators[name], data, train, judged, rows, ledger, config.model.levels)
+    alarms = alarm_list(partial(_fitted, comparison, name), data, train, judged, rows, ledger, config.model.levels)
     far = FAR if config.model.predict_with == "recommended" else np.inf  # the sphere's scores have no such scale
     recordings = verdicts(alarms, config.model.recommended.false_alarm, far, judged.get("unusable", ()))
     band = ["band_low_hz", "band_high_hz"] if alarms.band_low_hz.notna().any() else ["band_orders"]
@@ -38,7 +41,7 @@ def worklist(data: Bunch, config: Any, comparison: Comparison, ledger: Ledger) -
     }
     if alarms.score.notna().any():
         caption = tr("Each cycle's score, red for an alarm. A run of alarms matters more than a lone one")
-        exhibits["score_over_time"] = Exhibit(lambda: _over_time(alarms), caption)
+        exhibits["score_over_time"] = Exhibit(lambda: over_time(alarms), caption)
     shown = ["recording", "cycle", "time_s", "score", "threshold", "alarm", *band, "band_change_db", "flag"]
     rates = comparison.metrics.get(name, {})
     return Worklist(
@@ -72,10 +75,12 @@ def _learnt_and_judged(data: Bunch, comparison: Comparison) -> tuple[np.ndarray,
     return train, data, np.sort(test)
 
 
-def _over_time(alarms: pd.DataFrame) -> Any:
-    from railfault.vibration.plots import over_time
-
-    return over_time(alarms)
+def _fitted(comparison: Comparison, name: str, rows: np.ndarray) -> Any:
+    """The backtest's own copy of a model, if one learnt from just these rows, or else a new one."""
+    task = comparison.task
+    copies = zip(comparison.fitted.get(name, []), task.splits)
+    same = next((model for model, split in copies if np.array_equal(split.train, rows)), None)
+    return same or task.fit(clone(comparison.estimators[name]), Split(rows, rows[:0]))
 
 
 def _headline(recordings: pd.DataFrame) -> str:

@@ -1,21 +1,23 @@
 """Each cycle's score and alarm from a model of its own speed, and the band that departs most from normal."""
 
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import fft
-from sklearn.base import clone
 from sklearn.utils import Bunch
 
 from railfault.language import N_, tr
-from railfault.tables import Ledger
+from railfault.tables import Ledger, listed
 from railfault.vibration.evaluation.backtest import speeds
 from railfault.vibration.reader.bunch import COLUMNS
 from railfault.vibration.reader.cycles import batches
 from railfault.vibration.recommended.points import MIN_NORMAL, has_spike
 from railfault.vibration.recommended.views import taper
+
+Fit = Callable[[np.ndarray], Any]  # gives a model that has learnt from these known rows
 
 SPEED_MARGIN = 0.02  # by which a cycle's speed may differ from that of the nearest normal cycle
 RATE_MARGIN = 0.05
@@ -32,9 +34,9 @@ FINDINGS = N_("score"), N_("threshold"), N_("alarm"), *BAND, N_("flag")
 
 
 def alarm_list(
-    model: Any, known: Bunch, train: np.ndarray, data: Bunch, rows: np.ndarray, ledger: Ledger, levels: int = 3
+    fit: Fit, known: Bunch, train: np.ndarray, data: Bunch, rows: np.ndarray, ledger: Ledger, levels: int = 3
 ) -> pd.DataFrame:
-    """A line for each of the `rows` of `data`, judged by copies of `model` that learn from the `train` rows of `known`.
+    """A line for each of the `rows` of `data`, judged by models that learn from the `train` rows of `known`.
 
     A cycle that no normal cycle can be compared with has no score and no alarm, and its `flag` says why.
     """
@@ -51,7 +53,7 @@ def alarm_list(
         has_rate = _has_learnt_rate(table.iloc[here], known.table.iloc[normal], points)
         found.loc[here[~has_rate], "flag"] = NEW_RATE
         if len(here := here[has_rate]):
-            fitted, learnt = _fit(model, known, learnt, ledger)
+            fitted, learnt = _fit(fit, known, learnt, ledger)
             cycles = data.cycles[rows[here]]
             score = fitted.decision_function(cycles)
             found.loc[here, "score"] = score
@@ -101,19 +103,18 @@ def _bandwidth(table: pd.DataFrame, points: int) -> np.ndarray:
     return np.minimum(table.source_rate / (points * table.rpm / 120), 1).to_numpy()
 
 
-def _fit(model: Any, known: Bunch, rows: np.ndarray, ledger: Ledger) -> tuple[Any, np.ndarray]:
-    """A fitted copy, and the rows that it learnt from. The others are named."""
+def _fit(fit: Fit, known: Bunch, rows: np.ndarray, ledger: Ledger) -> tuple[Any, np.ndarray]:
+    """A fitted model, and the rows that it learnt from. The others are named."""
     spiked = rows[has_spike(known.cycles[rows]) & (known.y[rows] == 0)]
     kept = np.setdiff1d(rows, spiked, assume_unique=True)
-    fitted = clone(model).fit(known.cycles[kept], known.y[kept])
+    fitted = fit(kept)
     unlike = kept[getattr(fitted, "left_out_", [])]
     for left_out, message in [
         (spiked, tr("{recording}: a spike in cycle(s) {cycles}, which the model did not learn from.")),
         (unlike, tr("{recording}: the model did not learn from cycle(s) {cycles}, which are unlike all the others.")),
     ]:
         for recording, cycles in known.table.iloc[left_out].groupby("recording").cycle:
-            listed = ", ".join(map(str, cycles[:20])) + " …" * (len(cycles) > 20)
-            ledger.warn(message.format(recording=recording, cycles=listed))
+            ledger.warn(message.format(recording=recording, cycles=listed(cycles, 20)))
     return fitted, np.setdiff1d(kept, unlike, assume_unique=True)
 
 
@@ -123,25 +124,20 @@ def _bands(model: Any, cycles: np.ndarray, about: pd.DataFrame, normal: np.ndarr
     top = np.nanmin([*_bandwidth(about, points), 1]) * points / 2
     edges = np.linspace(0, top, min(2**levels, max(int(top), 1)) + 1)  # in vibrations per cycle
     normal = normal[:: len(normal) // 3000 + 1]
-    now = _decibels(cycles, edges)
+    change = _decibels(cycles, edges)
     before = _decibels(normal, edges)
-    point = np.zeros(len(cycles), dtype=int)
-    point_of_normal = np.zeros(len(normal), dtype=int)
-    if getattr(model, "n_operating_points_", 1) > 1:
-        point = model.operating_point(cycles)
-        point_of_normal = model.operating_point(normal)
+    has_points = getattr(model, "n_operating_points_", 1) > 1
+    point, point_of_normal = (model.operating_point(x) if has_points else np.zeros(len(x)) for x in (cycles, normal))
     band = np.empty(len(cycles), dtype=int)
-    change = np.empty(len(cycles))
     for k in np.unique(point):
         usual = before[point_of_normal == k] if k in point_of_normal else before
-        changes = now[point == k] - usual.mean(axis=0)
-        band[point == k] = np.abs(changes / (usual.std(axis=0) + 1e-9)).argmax(axis=1)
-        change[point == k] = np.take_along_axis(changes, band[point == k, None], axis=1)[:, 0]
+        change[point == k] -= usual.mean(axis=0)
+        band[point == k] = np.abs(change[point == k] / (usual.std(axis=0) + 1e-9)).argmax(axis=1)
     hertz = (about.rpm / 120).fillna(about.source_rate / points).to_numpy()
     is_window = (about.rpm.isna() & about.source_rate.notna()).to_numpy()
     orders = np.array([RANGE.format(low=f"{a:.4g}", high=f"{b:.4g}") for a, b in pairwise(edges / 2)], object)
     values = (edges[band] * hertz).round(), (edges[band + 1] * hertz).round(), np.where(is_window, "", orders[band])
-    return dict(zip(BAND, [*values, change.round(1)]))
+    return dict(zip(BAND, [*values, change[np.arange(len(band)), band].round(1)]))
 
 
 def _decibels(cycles: np.ndarray, edges: np.ndarray) -> np.ndarray:

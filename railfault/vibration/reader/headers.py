@@ -1,10 +1,26 @@
-"""The units of time, speed and amplitude, and the rate and speed that a file's preamble states."""
+"""What headers and preambles say: the role of a column or variable, its unit, and the rate and the speed."""
 
 import re
 
-from railfault.tables import Role, header_key, values
-from railfault.tables.headers import fold
-from railfault.vibration.reader.sources import ROLES
+from railfault.tables import Role, fold, header_key, values
+
+_HEADERS = {
+    "signal": "signal, vibration, acceleration, accel, acc, amplitude, cycles, 振动, 振动信号, 振动加速度, 加速度, "
+    "缸盖振动, 信号, 幅值, 振幅 > sound, audio, value, data, 声压, 数值, 数据",
+    "tachometer": "tachometer, tach, tacho, keyphasor, keyphase, pulse, trigger, tdc, 转速脉冲, 脉冲, 键相, 键相信号, "
+    "上止点",
+    "rpm": "rpm, engine speed, shaft speed, motor speed, rotational speed, rotating speed, speed rpm, 转速, "
+    "发动机转速, 电机转速 > speed",
+    "sample_rate": "sample rate, sampling rate, sample frequency, sampling frequency, scan rate, fs, sr, fs hz, "
+    "sample rate hz, 采样率, 采样频率",
+    "time": "time, t, time s, time ms, second, seconds, timestamp, datetime, x value, x axis, 时间, 时刻, 采样时间, "
+    "采集时间 > date, 日期",
+    "state": "state, states, condition, status, label, labels, class, 状态, 运行状态, 标签, 类别, 故障类型 "
+    "> fault, abnormal, 工况, 故障, 是否异常 > y",
+    "recording": "recording, groups, run, 记录, 记录编号, 试验编号 > file, engine, 文件, 文件名, 发动机编号",
+    "cycle": "cycle, cycle id, cycle no, cycle number, 循环, 循环号, 循环编号, 循环序号, 工作循环",
+}
+ROLES = {role: Role(headers, by_part=True) for role, headers in _HEADERS.items()}
 
 
 def _factors(units: dict[float, str]) -> dict[str, float]:
