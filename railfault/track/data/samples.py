@@ -132,7 +132,7 @@ def without_rows(table: pd.DataFrame, unwanted: pd.Series) -> pd.DataFrame:
     kept = table[~unwanted]
     if "maintained" not in table or not unwanted.any():
         return kept
-    noted = table.sort_values("date", kind="stable")["maintained"].fillna(False).astype(bool)
+    noted = table["maintained"].iloc[table["date"].argsort(kind="stable")].fillna(False).astype(bool)
     works = noted.groupby(table["segment"], observed=True).cumsum().drop(table.index[unwanted])
     return kept.assign(maintained=works > works.groupby(kept["segment"], observed=True).shift(fill_value=0))
 

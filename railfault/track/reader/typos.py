@@ -63,7 +63,7 @@ class Proofreader:
         return rows.assign(flag=np.where(suspect, SUSPECT, "")) if suspect.any() else rows
 
     def _name(self, rows: pd.DataFrame, suspect: pd.Series | np.ndarray, message: str, **columns: Any) -> None:
-        """Warn of each suspect reading. The message may quote `columns`, and these of the reading and the one above."""
+        """Warn of each suspect reading. The message may quote `columns`, and the fields set below."""
         self.suspects.update(rows["segment"][suspect])
         further = pd.DataFrame(columns, rows.index)
         for i in np.flatnonzero(suspect)[:MOST_NAMED]:
@@ -123,7 +123,9 @@ class Proofreader:
         runs = rows["date"].drop_duplicates()
         if not 4 <= len(runs) <= len(rows) / 2:
             return rows
-        for index, date in runs[stray_dates(runs, fewest=4)].items():
+        inner = runs.sort_values().iloc[1:-1]  # repeated after four or five dates, whose own order is too short to show
+        padded = pd.concat([runs, *[inner] * (len(runs) < 6)], ignore_index=True)
+        for index, date in runs[stray_dates(padded).to_numpy()[: len(runs)]].items():
             run = rows["date"] == date
             reading = rows.loc[index]
             # The newest inspection may truly follow a long pause, and without it the list would be out of date.
