@@ -1,9 +1,10 @@
 """The naive answers, the paper's ARIMA, and exponential smoothing and Theta off the shelf."""
 
-import itertools
+import contextlib
 import warnings
-from collections.abc import Iterator
-from typing import Any, Self
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -59,63 +60,58 @@ class SafetyStock(_Normal):
         return pd.Series(np.ceil(stock.clip(0)), self.counts_.columns, name="spares").astype(int)
 
 
+class _Choice(NamedTuple):
+    aicc: float = np.inf
+    form: tuple[Any, ...] = ()  # none for a series that is constant, or that no form fits
+    params: Any = None
+
+
 class _ChosenByAicc(_Normal):
     """For each series, the statsmodels model with the least AICc. Standardising keeps units out of the fit."""
 
     periods_needed = 12
 
-    def _forms(self, z: np.ndarray) -> Iterator[Any]:
+    def _choose(self, z: np.ndarray) -> _Choice:
         raise NotImplementedError
-
-    def _is_promising(self, form: Any, best: Any) -> bool:
-        return True
 
     def _model(self, z: np.ndarray, form: Any) -> Any:
         raise NotImplementedError
 
-    def _estimate(self, model: Any) -> Any:
+    def _estimate(self, z: np.ndarray, form: Any) -> _Choice:
         raise NotImplementedError
 
-    def _fit(self, values: np.ndarray) -> None:
-        self.centre_ = values.mean(axis=0)
-        self.scale_ = values.std(axis=0)
-        self.chosen_ = [
-            self._choose((y - centre) / scale) if scale > 1e-9 * centre else None
-            for y, centre, scale in zip(values.T, self.centre_, self.scale_)
-        ]
+    def _best(self, z: np.ndarray, forms: Iterable[Any]) -> _Choice:
+        choices = [_Choice()]
+        for form in forms:
+            with contextlib.suppress(np.linalg.LinAlgError):
+                choices.append(self._estimate(z, form))
+        return min(choices, key=lambda choice: choice.aicc)
 
-    def _choose(self, z: np.ndarray) -> tuple[Any, np.ndarray] | None:
+    def _fit(self, values: np.ndarray) -> None:
         import statsmodels.tools.sm_exceptions  # noqa: F401  its import turns warnings on, so it comes first
 
-        best = None
-        least = np.inf
+        self.centre_ = values.mean(axis=0)
+        self.scale_ = values.std(axis=0)
         with warnings.catch_warnings(action="ignore"):
-            for form in self._forms(z):
-                if best and not self._is_promising(form, best[0]):
-                    continue
-                try:
-                    fitted = self._estimate(self._model(z, form))
-                except np.linalg.LinAlgError:
-                    continue
-                if fitted.aicc < least:
-                    best = form, np.asarray(fitted.params)
-                    least = fitted.aicc
-        return best
+            self.chosen_ = [
+                self._choose((y - centre) / scale) if scale > 1e-9 * centre else _Choice()
+                for y, centre, scale in zip(values.T, self.centre_, self.scale_)
+            ]
 
     def _moments(self, values: np.ndarray, horizon: int) -> tuple[np.ndarray, np.ndarray]:
-        mean = np.tile(values[-1], (horizon, 1))  # for a series that was constant
+        mean = np.tile(values[-1], (horizon, 1))
         deviation = np.zeros_like(mean)
         with warnings.catch_warnings(action="ignore"):
             for i, (chosen, centre, scale) in enumerate(zip(self.chosen_, self.centre_, self.scale_)):
-                if chosen:
-                    form, params = chosen
-                    smoothed = self._model((values[:, i] - centre) / scale, form).smooth(params)
+                if chosen.form:
+                    smoothed = self._model((values[:, i] - centre) / scale, chosen.form).smooth(chosen.params)
                     ahead = smoothed.get_prediction(len(values), len(values) + horizon - 1)
                     mean[:, i] = centre + scale * np.asarray(ahead.predicted_mean)
                     deviation[:, i] = scale * np.sqrt(np.asarray(ahead.var_pred_mean))
         return mean, deviation
 
 
+@dataclass(eq=False, repr=False)
 class Arima(_ChosenByAicc):
     """ARIMA(p, d, q) with a mean or a drift: d is 0 or 1 by the KPSS test, and p and q are chosen by AICc.
 
@@ -125,36 +121,35 @@ class Arima(_ChosenByAicc):
         The most that p + q may be.
     """
 
+    max_order: int = 2
+
     slow = True
 
-    def __init__(self, max_order: int = 2) -> None:
-        self.max_order = max_order
-
-    def _forms(self, z: np.ndarray) -> Iterator[Any]:
+    def _choose(self, z: np.ndarray) -> _Choice:
         from statsmodels.tsa.stattools import kpss
 
         d = int(kpss(z, nlags=int(3 * np.sqrt(len(z)) / 13))[1] < 0.05)
-        orders = itertools.product(range(self.max_order + 1), repeat=2)
-        return ((p, d, q) for p, q in orders if p + q <= self.max_order)
+        return self._best(z, [(p, d, q) for p in range(self.max_order + 1) for q in range(self.max_order + 1 - p)])
 
     def _model(self, z: np.ndarray, form: Any) -> Any:
         from statsmodels.tsa.arima.model import ARIMA
 
         return ARIMA(z, order=form, trend="t" if form[1] else "c", concentrate_scale=True)
 
-    def _estimate(self, model: Any) -> Any:
-        return model.fit(cov_type="none")
+    def _estimate(self, z: np.ndarray, form: Any) -> _Choice:
+        fitted = self._model(z, form).fit(cov_type="none")
+        return _Choice(fitted.aicc, form, fitted.params)
 
 
 class Ets(_ChosenByAicc):
     """Additive exponential smoothing: a level, with or without a damped trend and, for months, a yearly season."""
 
-    def _forms(self, z: np.ndarray) -> Iterator[Any]:
-        return itertools.product([None, "add"], [None, "add"] if _may_be_seasonal(self.counts_) else [None])
-
-    def _is_promising(self, form: Any, best: Any) -> bool:
+    def _choose(self, z: np.ndarray) -> _Choice:
         """Trend and season together are the slowest to fit, and are tried only where one of them alone has won."""
-        return not all(form) or any(best)
+        if not _may_be_seasonal(self.counts_):
+            return self._best(z, [(None, None), ("add", None)])
+        best = self._best(z, [(None, None), (None, "add"), ("add", None)])
+        return min(best, self._best(z, [("add", "add")]), key=lambda choice: choice.aicc) if any(best.form) else best
 
     def _model(self, z: np.ndarray, form: Any) -> Any:
         from statsmodels.tsa.exponential_smoothing.ets import ETSModel
@@ -162,8 +157,13 @@ class Ets(_ChosenByAicc):
         trend, seasonal = form
         return ETSModel(pd.Series(z), trend=trend, damped_trend=bool(trend), seasonal=seasonal, seasonal_periods=12)
 
-    def _estimate(self, model: Any) -> Any:
-        return model.fit(disp=False)
+    def _estimate(self, z: np.ndarray, form: Any) -> _Choice:
+        """statsmodels' full results would add a quarter to the time, for standard errors that nothing reads."""
+        from statsmodels.tools.eval_measures import aicc
+
+        model = self._model(z, form)
+        params = np.asarray(model.fit(disp=False, return_params=True))
+        return _Choice(aicc(model.loglike(params), len(z), len(params) + 1), form, params)
 
 
 class Theta(Forecaster):

@@ -10,10 +10,8 @@ from railfault.forecast.paper import CnnLstm
 from railfault.forecast.reader.periods import Failures, per_year
 from railfault.forecast.recommended import SmootherAverage
 from railfault.language import tr
-from railfault.report.plots import curves
+from railfault.report.plots import curves, diagram
 from railfault.report.style import BLACK, BLUE, COLOURS, GREEN, GREY, ORANGE, VERMILION, subplots
-
-_ARROW = {"arrowstyle": "-|>", "color": "#444444", "shrinkA": 0, "shrinkB": 9}
 
 
 def unit(failures: Failures) -> str:
@@ -48,7 +46,7 @@ def framework() -> Figure:
             for source in below[np.abs(below - step) <= reach]:
                 axes.plot([source, step], [row - 1, row], color=ORANGE if first else GREY, lw=1.5 if first else 0.5)
         if colour == GREEN:
-            axes.annotate("", (5, row), (4, row), arrowprops=_ARROW | {"color": GREEN})
+            axes.annotate("", (5, row), (4, row), arrowprops={"arrowstyle": "-|>", "color": GREEN, "shrinkB": 9})
             axes.text(5.4, row, "memory passes from step to step", color=GREEN, va="center")
         axes.plot(steps, np.full(len(steps), row), "o", color=colour, markersize=11)
         below = steps
@@ -61,36 +59,26 @@ def framework() -> Figure:
 
 def lstm_cell() -> Figure:
     """One step of an LSTM: the memory along the top, and the gates below it."""
-    figure, axes = subplots(size=(7, 3))
-    gates = {(1, 1): "forget gate f", (2.3, 1): "input gate i", (3.6, 1): "candidate g", (5.2, 1): "output gate o"}
-    operations = {(1, 3): "×", (3.6, 2): "×", (3.6, 3): "+", (5.2, 2): "×"}
-    for place, text in gates.items():
-        axes.text(*place, text, ha="center", va="center", bbox={"boxstyle": "round", "fc": "#EAF3FA", "ec": GREY})
-        axes.annotate("", place, (place[0], 0), arrowprops=_ARROW)
-    for place, text in operations.items():
-        axes.text(*place, text, ha="center", va="center", size=11, bbox={"boxstyle": "circle", "fc": "w", "ec": BLACK})
-    paths: list[list[tuple[float, float]]] = [
-        [(1, 1), (1, 3)],
-        [(2.3, 1), (2.3, 2), (3.6, 2)],
-        [(3.6, 1), (3.6, 2)],
-        [(3.6, 2), (3.6, 3)],
-        [(5.2, 1), (5.2, 2)],
-        [(5.2, 3), (5.2, 2)],
-        [(5.2, 2), (6.4, 2)],
+    boxes = {
+        "last memory c": (-0.1, 0.0),
+        "f × c": (1, 0),
+        "new memory c\n= f c + i g": (2.5, 0),
+        "i × g": (2.5, 1),
+        "new output h\n= o tanh c": (4, 0),
+        "forget gate f": (1, 2),
+        "input gate i": (2, 2),
+        "candidate g": (3, 2),
+        "output gate o": (4, 2),
+        "input x, and the last output h": (2.5, 3),
+    }
+    last, kept, memory, admitted, output, forget, gate, candidate, out, inputs = boxes
+    gates = [
+        (inputs, forget, kept),
+        (inputs, gate, admitted, memory),
+        (inputs, candidate, admitted),
+        (inputs, out, output),
     ]
-    for path in paths:
-        axes.plot(*zip(*path[:-1]), color="#444444", lw=1)
-        axes.annotate("", path[-1], path[-2], arrowprops=_ARROW, zorder=1)
-    axes.plot([0, 5.2], [0, 0], color="#444444", lw=1)
-    axes.annotate("", (6.4, 3), (0, 3), arrowprops=_ARROW | {"color": GREEN, "lw": 2.5}, zorder=1)
-    axes.text(5.27, 2.55, "tanh")
-    for height, text in [(3, "memory c\nof the last step"), (0, "input x, and the\nlast output h")]:
-        axes.text(-0.1, height, text, ha="right", va="center")
-    for height, text in [(3, "new memory c"), (2, "new output h")]:
-        axes.text(6.35, height, text, va="center")
-    axes.set(xlim=(-1.3, 7.5), ylim=(-0.4, 3.4))
-    axes.set_axis_off()
-    return figure
+    return diagram(boxes, [(last, kept, memory, output), *gates])
 
 
 def series(rate: pd.Series, origins: int, ylabel: str) -> Figure:

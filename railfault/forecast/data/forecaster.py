@@ -18,7 +18,7 @@ class TooShort(Unsuited):
 
 def as_counts(counts: Any) -> pd.DataFrame:
     """A float frame with a row for every month, or week, from the first to the last."""
-    counts = pd.DataFrame(counts).astype(float)
+    counts = pd.DataFrame(counts, dtype=float)
     if isinstance(counts.index, pd.DatetimeIndex):
         counts = counts.to_period("M")
     periods = counts.index
@@ -27,7 +27,8 @@ def as_counts(counts: Any) -> pd.DataFrame:
     values = counts.to_numpy()
     if ((values < 0) | np.isinf(values)).any():
         raise InputError("Counts must be finite and not negative.")
-    return counts.reindex(period_range(periods))
+    is_regular = FREQUENCIES.get(periods.name) == periods.freqstr and (np.diff(periods.asi8) == 1).all()
+    return counts if is_regular else counts.reindex(period_range(periods))
 
 
 def check_horizon(horizon: int) -> int:
@@ -63,6 +64,7 @@ class Forecaster(BaseEstimator):
         return self
 
     def update(self, counts: pd.DataFrame, fields: pd.DataFrame | None = None) -> Self:
+        """Move on to a longer history, given as to `fit`."""
         self.counts_ = as_counts(counts)
         self.fields_ = fields
         return self

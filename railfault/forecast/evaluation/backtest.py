@@ -105,7 +105,7 @@ def backtest(
 
 
 def by_month(results: pd.DataFrame, column: str | list[str] = "forecast") -> np.ndarray:
-    """A backtest's figures one period ahead, as periods × series (× columns)."""
+    """A `column` of a backtest's `results` one period ahead, as periods × series (× columns, for a list)."""
     ahead = results[results.horizon == 1]
     values = ahead[column].to_numpy()
     return values.reshape(ahead.month.nunique(), -1, *values.shape[1:])
@@ -114,17 +114,20 @@ def by_month(results: pd.DataFrame, column: str | list[str] = "forecast") -> np.
 def relative_loss(truth: np.ndarray, loss: np.ndarray) -> float:
     """Summed loss ÷ the last value's absolute error, geometric mean over the series in which the last value erred.
 
-    `truth` is periods × series × (actual, last value), and `loss` periods × series. Unrecorded periods are not scored.
+    The arrays are laid out as for `relative_mae`. Unrecorded periods are not scored.
     """
-    ours = np.nansum(loss, axis=0)
-    naive = np.nansum(np.abs(truth[..., 0] - truth[..., 1]), axis=0)
-    if not naive.any():
-        return np.nan
-    return float(np.exp(np.log(np.maximum(ours[naive > 0] / naive[naive > 0], 1e-3)).mean()))
+    naive = np.abs(truth[..., 0] - truth[..., 1])
+    recorded = np.isfinite(naive)
+    naive = naive.sum(axis=0, where=recorded)
+    ratios = loss.sum(axis=0, where=recorded)[naive > 0] / naive[naive > 0]
+    return float(np.exp(np.log(np.maximum(ratios, 1e-3)).mean())) if len(ratios) else np.nan
 
 
 def relative_mae(truth: np.ndarray, forecast: np.ndarray) -> float:
-    """MAE ÷ the last-value forecast's MAE, as in `relative_loss`."""
+    """MAE ÷ the last-value forecast's MAE, geometric mean over the series.
+
+    `truth` is periods × series × (actual, last value), and `forecast` is periods × series.
+    """
     return np.nan if np.isnan(forecast).any() else relative_loss(truth, np.abs(truth[..., 0] - forecast))
 
 
@@ -135,6 +138,8 @@ def interval_score(actual: np.ndarray, low: np.ndarray, high: np.ndarray, level:
 
 
 def error_by_horizon(results: pd.DataFrame) -> pd.Series:
+    """The `relative_mae` of a backtest's `results` at each horizon."""
+
     def error(rows: pd.DataFrame) -> float:
         rows = rows.assign(horizon=1)
         return relative_mae(by_month(rows, ["actual", "last"]), by_month(rows))
@@ -143,17 +148,17 @@ def error_by_horizon(results: pd.DataFrame) -> pd.Series:
 
 
 def coverage(results: pd.DataFrame, level: float) -> pd.Series:
-    """By horizon, the share of recorded outcomes inside the interval."""
+    """By horizon, the share of the recorded outcomes in a backtest's `results` that lie in its `level` interval."""
     results = results.dropna(subset="actual")
     inside = results.actual.between(results[f"low_{100 * level:g}"], results[f"high_{100 * level:g}"])
     return inside.groupby(results.horizon.rename("months ahead")).mean()
 
 
 def stock_backtest(model: Any, counts: pd.DataFrame, lead_time: int = 0, service_level: float = 0.95) -> pd.DataFrame:
-    """Stock up once a quarter by the model's `spares`, for the lead time and the quarter after it.
+    """Stock up once a quarter by `model.spares`, for `lead_time` periods and the quarter after them.
 
-    A row per `origin` and `series`, with the `stock` and the `demand` that it had to meet. The first year, or the first
-    half of a shorter history, is only learnt from. Stretches with an unrecorded period are left out.
+    A row per `origin` and series of `counts`, with the `stock` for that `service_level` and the `demand` that it had to
+    meet. The first year, or half of a shorter history, is only learnt from. Stretches with a gap are left out.
     """
     cover = lead_time + quarter(counts)
     first = max(min(per_year(counts), len(counts) // 2), 2)

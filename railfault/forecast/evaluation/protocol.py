@@ -23,18 +23,23 @@ PRINTED = pd.DataFrame(
 
 
 def accuracy(actual: Any, forecast: Any) -> pd.Series:
-    """The paper's three scores, over the recorded months."""
-    return pd.Series(_scores(np.asarray(actual, float).ravel(), np.asarray(forecast, float).ravel()))
+    """The paper's three scores of `forecast`, over the months in which `actual` is recorded."""
+    truth = np.asarray(actual, float).reshape(-1, 1)
+    return pd.Series({name: _score(name, truth, np.asarray(forecast, float).ravel()) for name in PRINTED})
 
 
-def _scores(actual: np.ndarray, forecast: np.ndarray) -> dict[str, float]:
-    recorded = np.isfinite(actual)
-    if not recorded.any():
-        return dict.fromkeys(PRINTED, np.nan)
-    error = (actual - forecast)[recorded]
-    mse = np.mean(error**2)
-    variance = actual[recorded].var()
-    return {"RMSE": np.sqrt(mse), "MAE": np.abs(error).mean(), "R²": 1 - mse / variance if variance > 1e-24 else np.nan}
+def _score(name: str, truth: np.ndarray, forecast: np.ndarray) -> float:
+    recorded = np.isfinite(truth[..., 0])
+    actual = truth[recorded, 0]
+    error = actual - forecast[recorded]
+    if not len(error):
+        return np.nan
+    if name == "MAE":
+        return np.abs(error).mean()
+    mse = error @ error / len(error)
+    if name == "RMSE":
+        return np.sqrt(mse)
+    return 1 - mse / variance if (variance := actual.var()) > 1e-24 else np.nan
 
 
 def environment() -> pd.DataFrame:
@@ -83,10 +88,6 @@ def accuracy_table(comparison: Comparison) -> pd.DataFrame:
         by_seed = pd.DataFrame({name: scored.errors(name).observed for name in comparison.metrics})
         columns |= {score: by_seed.mean(), f"{score} sd": by_seed.std()}
     return pd.DataFrame(columns).rename_axis("model").join(PRINTED.add_prefix("printed "))
-
-
-def _score(name: str, truth: np.ndarray, predicted: np.ndarray) -> float:
-    return _scores(truth[..., 0], predicted)[name]
 
 
 def random_split(network: CnnLstm, rate: pd.Series, epochs: int, trials: int) -> pd.Series:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,22 +33,22 @@ class RollingOrigin(Task):
 
     error_name = "MAE ÷ last value's MAE"
 
-    @property
-    def starts(self) -> list[int]:
-        return [int(split.test[0]) for split in self.splits]
-
     def fit(self, model: Any, split: Split) -> Any:
         return next(rolling_fits(model, self.data, split.test, fields=self.fields))
 
     def fit_all(self, model: Any) -> list[Any]:
         every = self.refit_every if getattr(model, "slow", False) else 1
-        return [copy(fitted) for fitted in rolling_fits(model, self.data, self.starts, every, self.fields)]
+        return [copy(fitted) for fitted in rolling_fits(model, self.data, self.tested, every, self.fields)]
 
     def predict(self, model: Any, split: Split) -> np.ndarray:
         return np.asarray(model.predict(1), float).reshape(1, -1)
 
     def true_values(self, split: Split) -> np.ndarray:
-        return np.stack([self.data.to_numpy(), last_known(self.data)], axis=-1)[split.test]
+        return self._actual_and_last[split.test]
+
+    @cached_property
+    def _actual_and_last(self) -> np.ndarray:
+        return np.stack([self.data.to_numpy(), last_known(self.data)], axis=-1)
 
     def error(self, truth: np.ndarray, predicted: np.ndarray) -> float:
         return relative_mae(truth, predicted)
@@ -55,9 +56,9 @@ class RollingOrigin(Task):
     def details(self, fitted: list[Any]) -> dict[str, float]:
         """The error of the coming quarter's total and, for a model with intervals, the score of the 80% one."""
         length = quarter(self.data)
-        whole = [i for i, start in enumerate(self.starts) if start + length <= len(self.data)]
+        whole = np.flatnonzero(self.tested + length <= len(self.data))
         figures = {"quarter's total": np.nan, "interval score": np.nan}
-        if whole:
+        if len(whole):
             totals = self.data.rolling(length).sum().to_numpy()[self.tested[whole] + length - 1]
             truth = np.stack([totals, length * self.truth[whole, :, 1]], axis=-1)
             forecast = np.array([np.asarray(fitted[i].predict(length)).reshape(length, -1).sum(axis=0) for i in whole])
@@ -69,7 +70,7 @@ class RollingOrigin(Task):
 
     def forecasts(self, fitted: list[Any], horizon: int, levels: tuple[float, ...] = ()) -> pd.DataFrame:
         """A model's forecasts further ahead, laid out as by `backtest`."""
-        return forecasts(fitted, self.data, self.starts, horizon, levels)
+        return forecasts(fitted, self.data, self.tested, horizon, levels)
 
     def answers(self, predictions: Mapping[str, np.ndarray]) -> pd.DataFrame:
         periods = list(map(label, self.data.index[self.tested]))

@@ -1,5 +1,6 @@
 """The paper's CNN+LSTM, and each half of it alone."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -17,10 +18,6 @@ if TYPE_CHECKING:
 
 _HELD_OUT = 0.2  # the share of the windows, the latest, on which the epochs are chosen
 _VALIDATED = 20  # series that have a say in that
-
-
-class WindowTooShort(InputError):
-    """The convolutions reach over more months than the window holds."""
 
 
 class Network(NamedTuple):
@@ -41,6 +38,7 @@ def windows(values: Any, window: int = 10) -> tuple[np.ndarray, np.ndarray]:
     return sliding_window_view(values[:-1], window, axis=0).swapaxes(1, 2), values[window:, 0]
 
 
+@dataclass(eq=False, repr=False)
 class CnnLstm(Forecaster):
     """Table 3's network, one per series, on values scaled to 0–1 by the training months.
 
@@ -58,10 +56,11 @@ class CnnLstm(Forecaster):
     dropout : float
         After the first convolution.
     lstm_layers, lstm_units : int
-        `lstm_layers=0` is the CNN alone.
+        The LSTM layers, and the units in each. `lstm_layers=0` is the CNN alone.
     optimiser : {"adam", "rmsprop", "sgd"}
-    learning_rate : float
-    batch_size : int
+        With Keras's defaults.
+    learning_rate, batch_size : float, int
+        The optimiser's step size, and the windows in each of its steps.
     epochs : int, optional
         By default, the number with the least loss on the latest fifth of the windows, after training on the rest.
     use_fields : bool
@@ -79,43 +78,24 @@ class CnnLstm(Forecaster):
         The epochs that each network was trained for, on all its windows.
     """
 
-    slow = True
+    window: int = 10
+    depth: int = 2
+    filters: int = 32
+    kernel_size: int = 5
+    stride: int = 1
+    activation: str = "relu"
+    dropout: float = 0.01
+    lstm_layers: int = 2
+    lstm_units: int = 64
+    optimiser: str = "adam"
+    learning_rate: float = 0.001
+    batch_size: int = 32
+    epochs: int | None = None
+    use_fields: bool = False
+    random_state: int | None = 0
+    max_epochs: int = 100
 
-    def __init__(
-        self,
-        window: int = 10,
-        depth: int = 2,
-        filters: int = 32,
-        kernel_size: int = 5,
-        stride: int = 1,
-        activation: str = "relu",
-        dropout: float = 0.01,
-        lstm_layers: int = 2,
-        lstm_units: int = 64,
-        optimiser: str = "adam",
-        learning_rate: float = 0.001,
-        batch_size: int = 32,
-        epochs: int | None = None,
-        use_fields: bool = False,
-        random_state: int | None = 0,
-        max_epochs: int = 100,
-    ) -> None:
-        self.window = window
-        self.depth = depth
-        self.filters = filters
-        self.kernel_size = kernel_size
-        self.stride = stride
-        self.activation = activation
-        self.dropout = dropout
-        self.lstm_layers = lstm_layers
-        self.lstm_units = lstm_units
-        self.optimiser = optimiser
-        self.learning_rate = learning_rate
-        self.batch_size = batch_size
-        self.epochs = epochs
-        self.use_fields = use_fields
-        self.random_state = random_state
-        self.max_epochs = max_epochs
+    slow = True
 
     @property
     def periods_needed(self) -> int:  # type: ignore[override]
@@ -126,12 +106,12 @@ class CnnLstm(Forecaster):
 
         reach = 1 + (self.kernel_size - 1) * sum(self.stride**i for i in range(self.depth))
         if reach > self.window:
-            raise WindowTooShort(
+            raise InputError(
                 f"This depth, kernel_size and stride need a window of at least {reach}, not {self.window}."
             )
         if self.activation not in ACTIVATIONS:
             raise InputError(f"Unknown activation {self.activation!r}. Choose from {', '.join(ACTIVATIONS)}.")
-        sizes = {name: value for name, value in self.get_params().items() if name in Architecture.__annotations__}
+        sizes = {name: value for name, value in vars(self).items() if name in Architecture.__annotations__}
         return Architecture(channels=channels, **sizes)
 
     def layer_sizes(self) -> pd.Series:

@@ -1,7 +1,6 @@
 """The user's failure log, or table by month or week."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from railfault.forecast.reader.layouts import is_by_month, long_rows
 from railfault.forecast.reader.periods import FREQUENCIES, Failures
 from railfault.forecast.reader.strays import name_doubled, stray_figures
 from railfault.language import tr
-from railfault.tables import Ledger, Paths, Table, read_table, values
+from railfault.tables import Ledger, Paths, Table, listed, read_table, values
 from railfault.tables.headers import usual_headers_only
 
 
@@ -67,7 +66,6 @@ def read_failures(
     frequency = FREQUENCIES[period]
     table = read_table(path, ROLES, columns, ledger=ledger, dayfirst=dayfirst, decimal=decimal)
     unit_header = table.roles.get("unit")
-    table = _without_unit_role(table)
     rows, table = long_rows(table, keep_duplicates)
     rows["period"] = rows.date.dt.to_period(frequency)
     asked = None if series is None else [str(name) for name in series]
@@ -82,8 +80,8 @@ def read_failures(
     counts[counts.index.isin([pd.Period(values.day(str(day)), frequency) for day in unrecorded or []])] = np.nan
     if asked is not None:
         counts = counts[asked]
-        wanted = table.cells.index.isin(rows.index[rows.series.isin(asked)])
-        table = table.drop(~wanted, tr("in a series that was not asked for"))
+        wanted = rows.index[rows.series.isin(asked)]
+        table = table.drop(table.cells.index.difference(wanted), tr("in a series that was not asked for"))
     counts = _recorded(counts, table)
 
     size = _fleet(fleet, rows, table, frequency, decimal)
@@ -98,11 +96,6 @@ def read_failures(
         units = used.assign(unit=unit_names(table, unit_header), count=used.get("count", 1))
         units = units.loc[units.unit != "", ["period", "unit", "count"]]
     return Failures(counts, in_service, periods.mean_fields(rows, counts.index), units, cells, _counted(used, table))
-
-
-def _without_unit_role(table: Table) -> Table:
-    """In a table by month, a column headed "gate" is a series like any other."""
-    return replace(table, roles={role: header for role, header in table.roles.items() if role != "unit"})
 
 
 def _check_size(rows: pd.DataFrame, asked: Sequence[str] | None) -> None:
@@ -120,44 +113,41 @@ def _from_log(
     if "count" in rows:
         rows.loc[stray_figures(table, rows, "count"), "count"] = 0
     parts = [] if keep_parts else periods.part_periods(rows.date, frequency)
-    in_part = table.cells.index.isin(rows.index[rows.period.isin(parts)])
-    table = table.drop(in_part, tr("in a part month or week (data.keep_part_months=true keeps it)"))
+    table = table.drop(
+        rows.index[rows.period.isin(parts)], tr("in a part month or week (data.keep_part_months=true keeps it)")
+    )
     return periods.count_log(rows, frequency, find_unrecorded).drop(parts), table
 
 
 def _from_table(rows: pd.DataFrame, table: Table, days: int | None, frequency: str) -> pd.DataFrame:
     """Counts from rows that are dated by their month or, with `days`, by their week."""
     _refuse_weeks_from_months(frequency, not days)
-    figures = pd.Series(1.0, rows.index)
-    stray = np.zeros(len(rows), bool)
-    if "header" in rows:
-        column = "count" if "count" in rows else "rate"
-        figures = rows[column]
-        stray = stray_figures(table, rows, column)
-        name_doubled(table, rows)
-    spread = bool(days) and (days, frequency) != (7, FREQUENCIES["week"])
-    if days and spread:
-        step = pd.Timedelta(days=days)
-        latest = rows.date.max().normalize()
-        slots = latest + ((rows.date - latest) / step).round() * step
-        every = pd.date_range(slots.min(), slots.max(), freq=step)
-    else:
-        slots = rows.period
-        every = periods.period_range(slots)
-        _refuse_quarters(slots)
-    counts = periods.tabulate(figures, slots, rows.series, every)
-    for slot, name in zip(slots[stray], rows.series[stray]):
-        counts.loc[slot, name] = np.nan
-    if len(unfilled := periods.unfilled_periods(counts)):
-        message = tr("Every series is zero from {period} on. That is taken as not filled in yet, and left out.")
-        table.ledger.warn(message.format(period=str(unfilled[0])[:10]))
-        counts = counts.drop(unfilled)
-    if not (days and spread):
-        return counts
+    if not days or (days, frequency) == (7, FREQUENCIES["week"]):
+        _refuse_quarters(rows.period)
+        return _tabulated(rows, table, rows.period, periods.period_range(rows.period))
+    step = pd.Timedelta(days=days)
+    latest = rows.date.max().normalize()
+    slots = latest + ((rows.date - latest) / step).round() * step
+    counts = _tabulated(rows, table, slots, pd.date_range(slots.min(), slots.max(), freq=step))
     note = tr("Each row stands for {days} days from its date, and is shared out by day among the periods.")
     table.ledger.note(note.format(days=days))
     counts = periods.spread_over_periods(counts, days, frequency)
     return counts.loc[counts.first_valid_index() : counts.last_valid_index()]
+
+
+def _tabulated(rows: pd.DataFrame, table: Table, slots: pd.Series, every: pd.Index) -> pd.DataFrame:
+    """`periods.tabulate`, without stray figures and without the last periods if they are not filled in yet."""
+    column = "count" if "count" in rows else "rate"
+    counts = periods.tabulate(rows.get(column, pd.Series(1.0, rows.index)), slots, rows.series, every)
+    if column in rows:
+        stray = stray_figures(table, rows, column)
+        for slot, name in zip(slots[stray], rows.series[stray]):
+            counts.loc[slot, name] = np.nan
+        name_doubled(table, rows)
+    if len(unfilled := periods.unfilled_periods(counts)):
+        message = tr("Every series is zero from {period} on. That is taken as not filled in yet, and left out.")
+        table.ledger.warn(message.format(period=str(unfilled[0])[:10]))
+    return counts.drop(unfilled)
 
 
 def _refuse_weeks_from_months(frequency: str, monthly: bool) -> None:
@@ -176,10 +166,10 @@ def _recorded(counts: pd.DataFrame, table: Table) -> pd.DataFrame:
     """The series that have any figure, with a note on the gaps."""
     counts = counts.dropna(axis=1, how="all")
     if counts.empty:
-        raise InputError(tr("{sheet} holds no whole month or week.").format(sheet=table.sheets[0]))
+        raise table.error(tr("{sheet} holds no whole month or week."))
     if len(gaps := counts.index[counts.isna().all(axis=1)]):
         note = tr("Taken as unrecorded, not as zero: {periods}. For a log, data.unrecorded overrides this.")
-        table.ledger.note(note.format(periods=", ".join(map(periods.label, gaps[:24]))))
+        table.ledger.note(note.format(periods=listed(map(periods.label, gaps), 24)))
     recorded = counts.index.difference(gaps)
     for i in np.flatnonzero(np.diff(recorded.asi8) > periods.per_year(counts)):
         message = tr("{sheet} has no figure between {before} and {after}. Check the years.")
@@ -191,9 +181,8 @@ def _recorded(counts: pd.DataFrame, table: Table) -> pd.DataFrame:
 def _counted(rows: pd.DataFrame, table: Table) -> str:
     if "header" not in rows:
         return tr("Each row counts as one failure, on its date in column {date}.").format(date=table.header("date"))
-    headers = rows.header.unique()
-    listed = ", ".join(headers[:8]) + ", …" * (len(headers) > 8)
-    return tr("The figures in these columns were counted as failures: {columns}.").format(columns=listed)
+    headers = listed(rows.header.unique(), 8)
+    return tr("The figures in these columns were counted as failures: {columns}.").format(columns=headers)
 
 
 def _fleet(
@@ -208,7 +197,7 @@ def _fleet(
             table = read_table(fleet, ROLES, ledger=table.ledger, dayfirst=table.dayfirst, decimal=decimal)
             table.header("fleet" if "count" not in table else "count")
             column = "fleet" if "fleet" in table else "count"
-            rows, table = long_rows(_without_unit_role(table))
+            rows, table = long_rows(table)
     rows = rows[rows.index.isin(table.cells.index)]
     how = "sum" if is_by_month(rows) else "max"
     rows = rows[~stray_figures(table, rows, column)].dropna(subset=column)

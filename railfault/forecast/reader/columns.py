@@ -6,12 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from railfault.language import tr
-from railfault.tables import Role, Table, header_key, values
-from railfault.tables.grid import stacked
-from railfault.tables.headers import fold
+from railfault.tables import Role, Table, fold, header_key, values
 
 ROLES = {
     "date": Role(
@@ -50,7 +47,7 @@ ROLES = {
 }
 _STATION = Role("station, station name, location, 车站, 车站名称, 站点, 站名")
 _VEHICLE = r"vehicle|car|train|车号|车组"
-_PLAIN = r"^([0-9]+(\.([0-9]{1,2}|[0-9]{4,}))?|0\.[0-9]+)?$"  # not negative, no percentage, and no mark in doubt
+_PLAIN = r"([0-9]+(\.([0-9]{1,2}|[0-9]{4,}))?|0\.[0-9]+)?"  # not negative, no percentage, and no mark in doubt
 _WEEK = r"((?:19|20)\d\d)\s*[-年 ]?\s*(?:w|wk|week|第)?\s*(\d{1,2})\s*周?"
 _A_WEEK = r"(?i)(?<![a-z])w(k|eek)? ?\d|\d周$"
 _DAY = r"\d{1,2}[-./月]\d{1,2}日?"
@@ -64,7 +61,7 @@ def amounts(table: Table, column: str) -> pd.Series:
     cells = table.text(header)
     found = table.with_text(header, cells.str.rstrip("%％")).numbers(header)
     if column != "rate" and (found % 1 > 0).any():  # a count is whole, so its point may well mark thousands
-        unknown = np.array([sheet.decimal is None for sheet in table.sheets])[table.origin.sheet]
+        unknown = table.by_sheet([sheet.decimal is None for sheet in table.sheets])
         table.refuse(unknown & cells.str.fullmatch(r"[1-9]\d{0,2}\.\d{3}"), header, tr(values.EITHER_MARK))
     table.refuse(found < 0, header, tr("is negative"))
     return found.mask(cells.str.endswith(("%", "％")) | _in_percent(header), found / 100)
@@ -74,10 +71,8 @@ def are_plain(table: Table, headers: list[str]) -> np.ndarray:
     """For each column, whether it holds numbers that need no second look. One pass serves a table of any width."""
     if not headers:
         return np.zeros(0, bool)
-    cells = stacked(cells for _, cells in table.cells[headers].items())
-    plain = pc.match_substring_regex(cells, _PLAIN).to_numpy(zero_copy_only=False).reshape(len(headers), -1)
-    empty = pc.equal(cells, "").to_numpy(zero_copy_only=False).reshape(plain.shape)
-    return plain.all(axis=1) & ~empty.all(axis=1) & ~np.array([_in_percent(header) for header in headers])
+    plain = table.matches(headers, _PLAIN).all(axis=1) & ~table.matches(headers, "").all(axis=1)
+    return plain & ~np.array([_in_percent(header) for header in headers])
 
 
 def amount_columns(table: Table, headers: list[str]) -> np.ndarray:
@@ -116,20 +111,18 @@ def dates(table: Table) -> pd.Series:
     table = table.with_text("date", cells)
     header = header_key(table.header("date"))
     short = cells[cells.str.len() < 14].unique()
-    by_week = header.startswith(("week", "周"))
     weeks = [text for text in short if re.search(_A_WEEK, text)]
-    if by_week:
+    if header.startswith(("week", "周")):
         weeks += [text for text in short if re.fullmatch(r"\d{1,2}|\d{4}-?\d\d", text)]
     if weeks:
         in_weeks = cells.isin(weeks)
         alone = in_weeks & ~cells.str.match(r"\d{4}")
         texts = cells.mask(alone, years(table, "date", alone) + " " + cells)
-        mondays = texts[in_weeks].map(_monday)
-        table = table.with_text("date", cells.mask(in_weeks, mondays))
+        cells = cells.mask(in_weeks, texts[in_weeks].map(_monday))
     elif months := {text: str(month) for text in short if (month := values.month_number(text))}:
         alone = cells.isin(months)
-        table = table.with_text("date", cells.mask(alone, years(table, "date", alone) + "-" + cells.map(months)))
-    days = table.dates("date")
+        cells = cells.mask(alone, years(table, "date", alone) + "-" + cells.map(months))
+    days = table.with_text("date", cells).dates("date")
     return days - pd.Timedelta(days=6) if header == "weekending" and not weeks else days
 
 

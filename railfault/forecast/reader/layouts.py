@@ -10,7 +10,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from railfault import InputError
 from railfault.forecast.reader.columns import amount_columns, amounts, are_plain, dates, names_a_period, years
 from railfault.forecast.reader.periods import FIELDS, days_per_row
 from railfault.forecast.reader.strays import without_stray_dates, without_stray_periods
@@ -23,6 +22,7 @@ _SUM = r"(?i)(grand )?total|sum(mary)?|average|mean|.*([合总小累]\s*计|汇�
 
 def long_rows(table: Table, keep_duplicates: bool = False) -> tuple[pd.DataFrame, Table]:
     """The rows, and the table without those that were left out."""
+    table = table.with_roles(unit=None)  # in a table by month, a column headed "gate" is a series like any other
     table = table.filled_down("year", "series", *["date"] * ("count" in table or "rate" in table))
     if "date" in table:
         rows, table = _dates_down(table, keep_duplicates)
@@ -84,7 +84,7 @@ def _refuse_a_table_as_a_log(table: Table, when: pd.Series) -> None:
             "Name the column of figures, as in {figures}, and that of the parts with {series}"
         )
         settings = {"figures": override("count", figures[-1]), "series": override("series", "HEADER")}
-        raise InputError(message.format(sheet=table.sheets[0], count=sizes.max(), **settings))
+        raise table.error(message, count=sizes.max(), **settings)
 
 
 def _melted(table: Table, rows: pd.DataFrame, headers: list[str]) -> pd.DataFrame:
@@ -132,15 +132,16 @@ def _month_columns(table: Table) -> dict[str, pd.Series]:
         return {}
     months = {header: pd.Series(day, table.cells.index) for header, day in table.date_headers().items()}
     for header in filter(names_a_period, table.others):
-        column = replace(table, roles=table.roles | {"date": header})
+        column = table.with_roles(date=header)
         months[header] = dates(column.with_text(header, pd.Series(header, table.cells.index)))
     return months
 
 
 def _months_across(table: Table, months: dict[str, pd.Series]) -> pd.DataFrame:
     """A table with a row per series and a column per month or week."""
-    labels = [name for name in table.others if name not in months and not re.fullmatch(_SUM, name)]
-    labels = [name for name in labels if not (is_row_number(name) and table.is_numeric(name))]
+    labels = [
+        name for name in table.others if not (name in months or re.fullmatch(_SUM, name) or table.is_row_number(name))
+    ]
     for name in labels.copy():
         if (first := re.sub(r" \(\d+\)$", "", name)) in months:  # as the reader numbers a repeated header
             message = tr("{sheet}: two columns are headed {column}. The second is left out. Check its date.")
@@ -156,8 +157,9 @@ def _dated_by_name(table: Table) -> Table:
     month = table.dates_in_names(month_only=True)
     if "count" not in table or month.isna().any():
         table.header("date")
-    cells = table.cells.assign(**{"(month)": month.dt.strftime("%Y-%m")})
-    return replace(table, cells=cells, roles=table.roles | {"date": "(month)"})
+    return replace(table, cells=table.cells.assign(**{"(month)": month.dt.strftime("%Y-%m")})).with_roles(
+        date="(month)"
+    )
 
 
 def _without_summary(rows: pd.DataFrame, table: Table) -> tuple[pd.DataFrame, Table]:
@@ -168,7 +170,7 @@ def _without_summary(rows: pd.DataFrame, table: Table) -> tuple[pd.DataFrame, Ta
     named = [i for i, each in enumerate(table.sheets) if re.fullmatch(_SUM, each.name or each.file.rsplit(".")[0])]
     summary = np.isin(sheet, named)
     if summary.any() and np.isclose(rows["count"][summary].sum(), rows["count"][~summary].sum()):
-        table = table.drop(table.cells.index.isin(rows.index[summary]), tr("sums up the other sheets"))
+        table = table.drop(rows.index[summary], tr("sums up the other sheets"))
         rows = rows[~summary]
         sheet = sheet[~summary]
     places = rows.assign(sheet=sheet).dropna(subset="count").drop_duplicates(["date", "series", "sheet"])

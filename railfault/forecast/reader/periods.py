@@ -8,6 +8,7 @@ import pandas as pd
 
 from railfault import InputError
 from railfault.language import tr
+from railfault.tables import listed
 
 FIELDS = ("current", "gap", "noise")
 FREQUENCIES = {"month": "M", "week": "W-SUN"}
@@ -52,8 +53,7 @@ class Failures:
 def check_series(asked: Sequence[str], found: pd.Index) -> None:
     for name in asked:
         if name not in found:
-            message = tr("There is no series {name}. Found: {found}.")
-            raise InputError(message.format(name=name, found=", ".join(map(str, found[:40]))))
+            raise InputError(tr("There is no series {name}. Found: {found}.").format(name=name, found=listed(found)))
 
 
 def are_whole(values: np.ndarray) -> np.ndarray:

@@ -4,8 +4,8 @@ import pandas as pd
 
 from railfault.forecast.reader.columns import ROLES, amounts
 from railfault.language import tr
-from railfault.tables import Ledger, Paths, Role, read_table
-from railfault.tables.headers import fold, usual_headers_only
+from railfault.tables import Ledger, Paths, Role, fold, read_table
+from railfault.tables.headers import usual_headers_only
 
 _ROLES = {
     "series": Role(f"{ROLES['series'].names} > item, spare part, name, 备件, 备件名称, 物料名称, 名称", required=True),

@@ -5,8 +5,8 @@ import pandas as pd
 
 from railfault.forecast.reader.periods import are_whole
 from railfault.language import tr
-from railfault.tables import Table
-from railfault.tables.strays import stray_dates, stray_numbers
+from railfault.tables import Table, place
+from railfault.tables.strays import cut_off, stray_dates, stray_numbers
 
 _EDGE = 3  # rows at either end that may be cut off from the rest
 _LEAST_RANGE = 5  # failures; a rare part's counts vary by less than chance allows
@@ -15,9 +15,12 @@ _LEAST_RANGE = 5  # failures; a rare part's counts vary by less than chance allo
 def without_stray_dates(table: Table, when: pd.Series) -> Table:
     """The table without its rows of a mistyped date, which would add months of false zeros."""
     stray = table.strays("date", when)
-    cut_off = _cut_off(when[~stray]).reindex(when.index, fill_value=False)
-    table.name_cells(cut_off, "date", tr("is cut off from all the other dates by a long silence. Check it."))
-    return table.drop(stray | cut_off, tr("a stray date"))
+    rest = when[~stray]
+    by_month = rest.nunique() <= rest.dt.to_period("M").nunique() + 1
+    silence = 3 * 365 if by_month else 45  # days; a table by month may have long gaps, and a new fleet starts slowly
+    apart = cut_off(rest, _EDGE, before=max(silence, 270), after=silence).reindex(when.index, fill_value=False)
+    table.name_cells(apart, "date", tr("is cut off from all the other dates by a long silence. Check it."))
+    return table.drop(stray | apart, tr("a stray date"))
 
 
 def without_stray_periods(rows: pd.DataFrame, table: Table) -> tuple[pd.DataFrame, Table]:
@@ -31,14 +34,13 @@ def without_stray_periods(rows: pd.DataFrame, table: Table) -> tuple[pd.DataFram
     stray = firsts[(stray_dates(when) | _end_out_of_order(when)).to_numpy()]
     problem = tr("is far from the other dates, so its figures are left out. Check its year.")
     if "date" in table:
-        table.name_cells(table.cells.index.isin(stray.index), "date", problem)
+        table.name_cells(stray.index, "date", problem)
     else:
         for index, header in stray.header.items():
-            place = tr("{sheet}, column {column}").format(sheet=table.sheets[table.origin.sheet[index]], column=header)
-            table.ledger.warn(f"{place} {problem}")
+            table.ledger.warn(f"{place(str(table.sheets[table.origin.sheet[index]]), column=header)} {problem}")
     wrong = rows.date.isin(stray.date).to_numpy()
     gone = rows.index[wrong].difference(rows.index[~wrong])
-    return rows[~wrong], table.drop(table.cells.index.isin(gone), tr("a stray date"))
+    return rows[~wrong], table.drop(gone, tr("a stray date"))
 
 
 def _end_out_of_order(when: pd.Series) -> np.ndarray:
@@ -51,19 +53,6 @@ def _end_out_of_order(when: pd.Series) -> np.ndarray:
     return wrong
 
 
-def _cut_off(when: pd.Series) -> pd.Series:
-    """The first or last few rows, beyond a silence far longer than any other. A monthly table may have long gaps."""
-    if len(when) < 4 * _EDGE:
-        return pd.Series(False, when.index)
-    ordered = when.sort_values()
-    gaps = ordered.diff().dt.days.to_numpy()[1:]
-    by_month = when.nunique() <= when.dt.to_period("M").nunique() + 1
-    wide = np.flatnonzero(gaps > max(3 * gaps[_EDGE:-_EDGE].max(), 3 * 365 if by_month else 45))
-    first = wide[(wide < _EDGE) & (gaps[wide] > 270)].max(initial=-1) + 1  # a new fleet's failures start slowly
-    last = wide[wide >= _EDGE].min(initial=len(gaps))
-    return ~when.between(ordered.iloc[first], ordered.iloc[last])
-
-
 def stray_figures(table: Table, rows: pd.DataFrame, column: str) -> np.ndarray:
     """True for each of `rows` whose count, rate or fleet size is far off the scale of its series."""
     figures = rows[column].reset_index(drop=True)
@@ -71,8 +60,7 @@ def stray_figures(table: Table, rows: pd.DataFrame, column: str) -> np.ndarray:
     stray = stray_numbers(figures, rows.series.reset_index(drop=True), spread).to_numpy()
     headers = rows.header[stray] if column in ("count", "rate") else pd.Series(column, rows.index[stray])
     for header, cells in headers.groupby(headers.array):
-        problem = tr("is far off the scale of the others, and is left out. Check it.")
-        table.name_cells(table.cells.index.isin(cells.index), str(header), problem)
+        table.name_strays(cells.index, str(header))
     return stray
 
 
@@ -81,5 +69,5 @@ def name_doubled(table: Table, rows: pd.DataFrame) -> None:
     keys = rows[["date", "series"]].assign(sheet=table.origin.sheet[rows.index].to_numpy())
     column = "date" if "date" in table else "year"
     if column in table and 0 < rows.index[keys.duplicated()].nunique() <= max(len(table) // 12, 1):
-        doubled = table.cells.index.isin(rows.index[keys.duplicated(keep=False)])
+        doubled = rows.index[keys.duplicated(keep=False)]
         table.name_cells(doubled, column, tr("stands twice for one series. The figures are added up. Check it."))

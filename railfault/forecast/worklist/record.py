@@ -10,6 +10,7 @@ from railfault.comparison import Comparison
 from railfault.forecast.reader.periods import Failures, label, quarter
 from railfault.forecast.worklist.remarks import amount
 from railfault.language import N_, tr
+from railfault.tables import listed
 from railfault.worklist import Previous
 
 OURS = N_("this method")
@@ -77,15 +78,15 @@ def about_forecasts(comparison: Comparison, chosen: str, results: pd.DataFrame) 
 
 def check_previous(previous: Previous, failures: Failures) -> tuple[pd.DataFrame, list[str]]:
     """An earlier list's rows for the periods that have since been recorded, and how it fared on them."""
-    listed = previous.predictions
+    earlier = previous.predictions
     period = failures.counts.index.name
-    value = "failures" if "failures" in listed else "rate"
-    if not {"series", period, value, "low_80", "high_80"} <= set(listed):
+    value = "failures" if "failures" in earlier else "rate"
+    if not {"series", period, value, "low_80", "high_80"} <= set(earlier):
         raise InputError(tr("data.previous holds no forecast by the period of this run. Give the same data.period."))
     now = failures.counts if value == "failures" else failures.rate
     actual = now.set_axis(list(map(label, now.index))).rename(columns=str).stack()
-    numbers = listed.columns.intersection([value, "low_80", "high_80", "spares_next_quarter"])
-    rows = listed[["series", period]].join(listed[numbers].apply(pd.to_numeric, errors="coerce"))
+    numbers = earlier.columns.intersection([value, "low_80", "high_80", "spares_next_quarter"])
+    rows = earlier[["series", period]].join(earlier[numbers].apply(pd.to_numeric, errors="coerce"))
     rows[N_("actual")] = actual.reindex(pd.MultiIndex.from_frame(rows[[period, "series"]])).to_numpy()
     known = rows.dropna(subset="actual")
     if known.empty:
@@ -120,6 +121,6 @@ def _about_spares(parts: "pd.api.typing.DataFrameGroupBy", length: int) -> list[
         sentence = tr("Its spares lasted the quarter for {enough} of {count} parts.")
         sentences.append(sentence.format(enough=judged.sum() - len(short), count=judged.sum()))
     if len(short):
-        listed = ", ".join(f"{name} {lacking:.0f}" for name, lacking in short.head(5).items())
-        sentences.append(tr("Its spares fell short by: {parts}.").format(parts=listed + ", …" * (len(short) > 5)))
+        names = listed((f"{name} {lacking:.0f}" for name, lacking in short.items()), 5)
+        sentences.append(tr("Its spares fell short by: {parts}.").format(parts=names))
     return sentences

@@ -7,6 +7,7 @@ from scipy import special
 from railfault.forecast.reader.periods import Failures, label, per_year
 from railfault.forecast.recommended import SmootherAverage
 from railfault.language import N_, tr
+from railfault.tables import listed
 
 _MOST = 5  # new levels that get a sentence each
 _MOST_WILD = 40
@@ -69,10 +70,10 @@ def about_wild_periods(failures: Failures, model: SmootherAverage) -> list[str]:
 
 
 def about_unsettled(model: SmootherAverage) -> list[str]:
-    if not (names := list(map(str, model.unsettled_.index[model.unsettled_]))):
+    if not (names := list(model.unsettled_.index[model.unsettled_])):
         return []
     sentence = tr("The latest figure is unusual for {series}. It takes three in a row to count as a new level.")
-    return [sentence.format(series=", ".join(names[:10]) + ", …" * (len(names) > 10))]
+    return [sentence.format(series=listed(names, 10))]
 
 
 def frequent_units(failures: Failures) -> pd.DataFrame | None:
@@ -99,6 +100,6 @@ def about_units(units: pd.DataFrame | None) -> list[str]:
         return []
     if units.empty:
         return [tr("No unit failed more often in the last year than chance explains.")]
-    listed = ", ".join(f"{unit} ({count})" for unit, count, _ in units.head(_MOST).itertuples(index=False))
+    names = listed((f"{unit} ({count})" for unit, count, _ in units.itertuples(index=False)), _MOST)
     sentence = tr("These units failed more in the last year than chance explains: {units}. The average is {usual}.")
-    return [sentence.format(units=listed + ", …" * (len(units) > _MOST), usual=amount(units.iloc[0, 2]))]
+    return [sentence.format(units=names, usual=amount(units.iloc[0, 2]))]
