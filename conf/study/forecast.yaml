@@ -46,7 +46,7 @@ model:                      # the paper's network
   recommended:
     level_gains: [0.05, 0.1, 0.2, 0.35, 0.5, 0.8]   # share of an error that a smoother takes into its level
     trend_gains: [0, 0.05]  # share of that which goes into its trend
-    sharpness: 0.1          # 0 weighs all smoothers alike, 1 by their likelihood
+    sharpness: 0.3          # 0 weighs all smoothers alike, 1 by their likelihood
     pooling: 1.0            # weight of the other series' evidence
     seasonal: true          # use a yearly pattern where the data support one
 

@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.base import clone
+from sklearn.utils.estimator_checks import check_estimator
 from statsmodels.tsa.holtwinters import SimpleExpSmoothing
 
 from railfault import InputError, forecast, settings
@@ -34,6 +36,30 @@ def test_awkward_series_get_sensible_forecasts(model, case):
     assert ahead[0].between(least, most).all()
 
 
+NEEDS_PERIODS = "a forecaster learns from a frame by month or week, and the check fits on a bare X and y"
+EXPECTED_FAILURES = dict.fromkeys(
+    [
+        "check_estimators_overwrite_params",
+        "check_dont_overwrite_parameters",
+        "check_estimators_fit_returns_self",
+        "check_readonly_memmap_input",
+        "check_n_features_in_after_fitting",
+        "check_positive_only_tag_during_fit",
+        "check_fit_score_takes_y",
+    ],
+    NEEDS_PERIODS,
+) | {"check_estimators_unfitted": "`predict` takes a horizon, and the check passes it rows"}
+
+
+@pytest.mark.parametrize(
+    "model", [*MODELS, forecast.Mean(), forecast.LastValue()], ids=lambda model: type(model).__name__
+)
+def test_scikit_learn_s_conventions(model):
+    """The legacy checks all fit on arrays, and so cannot apply."""
+    results = check_estimator(clone(model), legacy=False, expected_failed_checks=EXPECTED_FAILURES)
+    assert {result["check_name"] for result in results if result["status"] == "xfail"} == set(EXPECTED_FAILURES)
+
+
 def test_a_short_series_says_how_many_months_are_needed():
     with pytest.raises(forecast.TooShort, match="needs 12 months"):
         forecast.paper_model().fit(monthly([1, 2, 3]))
@@ -46,13 +72,12 @@ def test_bad_counts_are_refused(counts):
         recommended_model().fit(counts)
 
 
-def test_one_smoother_is_statsmodels_and_theta_on_roots():
+def test_one_smoother_is_statsmodels_on_roots():
     y = np.random.default_rng(0).poisson(20, 30)
     ours = recommended_model(level_gains=[0.5], trend_gains=[0], seasonal=False).fit(monthly(y)).predict(1)
     z = np.sqrt(y + 3 / 8)
     level = SimpleExpSmoothing(z, "known", z[0]).fit(0.5, optimized=False).forecast(1)
-    theta = level + stats.linregress(np.arange(30), z).slope / 2 / 0.5  # Hyndman and Billah's form of Theta
-    np.testing.assert_allclose(ours[0], ((level + theta) / 2) ** 2 - 3 / 8)
+    np.testing.assert_allclose(ours[0], level**2 - 3 / 8)
 
 
 def test_intervals_and_spares_keep_their_promise_on_poisson_counts():

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -15,12 +16,12 @@ from railfault.forecast.recommended.seasons import seasons
 
 _OFFSET = 3 / 8  # Anscombe's: the root of a Poisson count plus this has variance 1/4, whatever its mean
 _DAMPING = 0.98
-_SPREAD_SHARPNESS = 0.5  # a quick smoother hardly moves the mean, but would widen the spread of a long sum
 _MEMORY = 0.97  # of the error variance, per period
 
 
+@dataclass(eq=False, repr=False)
 class SmootherAverage(Forecaster):
-    """Damped-trend smoothers of several speeds, weighted by their past errors, and averaged with the Theta method.
+    """Damped-trend smoothers of several speeds, weighted by their past errors.
 
     Unrecorded and wild periods are skipped. After three periods at a new level, that series' smoothers start again.
 
@@ -47,31 +48,21 @@ class SmootherAverage(Forecaster):
         The series whose last one or two periods are far off, so that a new level may have begun.
     """
 
-    def __init__(
-        self,
-        level_gains: Sequence[float] = (0.05, 0.1, 0.2, 0.35, 0.5, 0.8),
-        trend_gains: Sequence[float] = (0, 0.05),
-        sharpness: float = 0.1,
-        pooling: float = 1.0,
-        seasonal: bool = True,
-        random_state: int | None = None,
-    ) -> None:
-        self.level_gains = level_gains
-        self.trend_gains = trend_gains
-        self.sharpness = sharpness
-        self.pooling = pooling
-        self.seasonal = seasonal
-        self.random_state = random_state
+    level_gains: Sequence[float] = (0.05, 0.1, 0.2, 0.35, 0.5, 0.8)
+    trend_gains: Sequence[float] = (0, 0.05)
+    sharpness: float = 0.3
+    pooling: float = 1.0
+    seasonal: bool = True
+    random_state: int | None = None
 
     def update(self, counts: pd.DataFrame, fields: pd.DataFrame | None = None) -> Self:
         """The same as `fit`, which is as quick."""
         self.counts_ = as_counts(counts)
         y = self.counts_.to_numpy()
         months = self.counts_.index.month.to_numpy() - 1
-        self.offset_ = _OFFSET * _size_of_one_failure(y)
-        self.counting_variance_ = self.offset_ / _OFFSET / 4
-        floor = np.sqrt(self.counting_variance_)
-        z = np.sqrt(y + self.offset_)
+        self.unit_ = _size_of_one_failure(y)
+        floor = np.sqrt(self.unit_ / 4)  # counting noise
+        z = np.sqrt(y + _OFFSET * self.unit_)
 
         # Each search needs the season taken out, and each find improves the season.
         season = self._season(z, months)
@@ -80,13 +71,11 @@ class SmootherAverage(Forecaster):
             z = np.where(wild, np.nan, z)
             season = self._season(z, months)
         steps = level_shifts(z - season[months], floor)
-        without_steps = z - steps.cumsum(axis=0)
         if steps.any():
-            season = self._season(without_steps, months)
+            season = self._season(z - steps.cumsum(axis=0), months)
 
         self._smooth(z - season[months], restart=steps != 0)
         self.season_ = season
-        self.slope_ = _slope(without_steps - season[months])
         self.wild_ = pd.DataFrame(wild, self.counts_.index, self.counts_.columns)
         self.shifts_ = pd.DataFrame(steps != 0, self.counts_.index, self.counts_.columns)
         self.unsettled_ = pd.Series(unsettled, self.counts_.columns)
@@ -116,13 +105,13 @@ class SmootherAverage(Forecaster):
             n += scored
             recent_squares = _MEMORY * recent_squares + error**2
             recent_n = _MEMORY * recent_n + scored
-        log_likelihood = -n / 2 * np.log(squares + n * self.counting_variance_ / 100 + 1e-300)
+        counting_variance = self.unit_ / 4
+        log_likelihood = -n / 2 * np.log(squares + n * counting_variance / 100 + 1e-300)
         log_likelihood -= log_likelihood.max(axis=0)
         on_others = (log_likelihood.sum(axis=1, keepdims=True) - log_likelihood) / z.shape[1]
         self.weights_ = special.softmax(self.sharpness * log_likelihood + self.pooling * on_others, axis=0)
-        self.spread_weights_ = special.softmax(_SPREAD_SHARPNESS * log_likelihood + self.pooling * on_others, axis=0)
         # Two periods' worth of counting noise keep a short or flat history from promising certainty.
-        self.variance_ = (recent_squares + 2 * self.counting_variance_) / (recent_n + 2)
+        self.variance_ = (recent_squares + 2 * counting_variance) / (recent_n + 2)
         self.freedom_ = recent_n + 2
         self.level_ = level
         self.trend_ = trend
@@ -143,22 +132,19 @@ class SmootherAverage(Forecaster):
         single = np.cumsum(response**2, axis=0) * self.variance_ + apart**2
         summed = np.cumsum(np.cumsum(response, axis=0) ** 2, axis=0) * self.variance_ + np.cumsum(apart, axis=0) ** 2
 
-        # Theta is a smoother that drifts at half the slope of the whole history. It gets half the say.
-        lag = np.minimum(1 / np.maximum((self.weights_ * alpha).sum(axis=0), 1e-9), self.age_ / 2)
-        theta = mean + self.slope_ / 2 * (ahead[:, None] + lag)
         months = self._coming(horizon).month.to_numpy() - 1
-        mean = np.maximum((mean + theta) / 2 + self.season_[months], np.sqrt(self.offset_))
-        return mean, (self.spread_weights_ * single).sum(axis=1), (self.spread_weights_ * summed).sum(axis=1)
+        mean = np.maximum(mean + self.season_[months], np.sqrt(_OFFSET * self.unit_))
+        return mean, (self.weights_ * single).sum(axis=1), (self.weights_ * summed).sum(axis=1)
 
     def _predict(self, values: np.ndarray, horizon: int) -> np.ndarray:
-        return (self._roots(horizon)[0] ** 2 - self.offset_).round(12)
+        return (self._roots(horizon)[0] ** 2 - _OFFSET * self.unit_).round(12)
 
     def predict_interval(self, horizon: int = 12, level: float = 0.8) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The low and high ends of the range that holds a period's count with probability `level`."""
         mean, variance, _ = self._roots(horizon)
         half = special.stdtrit(self.freedom_, (1 + check_level(level)) / 2) * np.sqrt(variance)
-        low = np.maximum(mean - half, 0) ** 2 - self.offset_
-        high = (mean + half) ** 2 - self.offset_
+        low = np.maximum(mean - half, 0) ** 2 - _OFFSET * self.unit_
+        high = (mean + half) ** 2 - _OFFSET * self.unit_
         return self._frame(low), self._frame(high)
 
     def spares(self, months: int = 3, service_level: float = 0.95) -> pd.Series:
@@ -166,8 +152,10 @@ class SmootherAverage(Forecaster):
         from scipy.stats import nbinom
 
         root, variance, of_sum = self._roots(months)
-        mean = (root**2 + variance - self.offset_).sum(axis=0)
-        spread = np.maximum(4 * (root**2).mean(axis=0) * of_sum[-1], 1.001 * mean)  # never below Poisson's
+        mean = (root**2 + variance - _OFFSET * self.unit_).sum(axis=0)
+        spread = 4 * (root**2).mean(axis=0) * of_sum[-1] + 2 * of_sum[-1] ** 2 / months  # of squared normal roots
+        spread *= 1 + 2 / self.freedom_  # the errors' variance is itself an estimate
+        spread = np.maximum(spread, 1.001 * mean)  # never below Poisson's
         stock = nbinom.ppf(check_level(service_level), mean**2 / (spread - mean), mean / spread)
         return pd.Series(np.nan_to_num(stock), self.counts_.columns, name="spares").astype(int)
 
@@ -177,12 +165,3 @@ def _size_of_one_failure(y: np.ndarray) -> np.ndarray:
     y = np.nan_to_num(y)
     high = np.maximum(np.quantile(y, 0.9, axis=0), y.max(axis=0) / 100)
     return np.where(are_whole(y), 1, np.minimum(high / 20, 1))
-
-
-def _slope(z: np.ndarray) -> np.ndarray:
-    """Each series' least-squares slope per period. Fewer than six periods show none."""
-    seen = np.isfinite(z)
-    n = seen.sum(axis=0)
-    time = np.arange(len(z))[:, None] * seen
-    centred = (time - time.sum(axis=0) / np.maximum(n, 1)) * seen
-    return np.nansum(centred * z, axis=0) / np.maximum((centred**2).sum(axis=0), 1) * (n >= 6)
