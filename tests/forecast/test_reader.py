@@ -258,12 +258,62 @@ def test_a_wrong_year_in_a_merged_cell_is_named_and_left_out(read):
     assert "row 186" in ledger.warnings[0]
 
 
-@pytest.mark.parametrize(("year", "named"), [(2042, "between 2023-12 and 2042-01"), (2023, "row 4, column year")])
-def test_a_wrong_year_beside_twelve_months_is_named(read, year, named):
-    header = "year," + ",".join(f"{month}月" for month in range(1, 13))
-    text = header + "".join(f"\n{each}" + f",{20 + i}" * 12 for i, each in enumerate([2022, 2023, year]))
-    assert read(text, ledger=(ledger := Ledger())).counts.failures.min() == 20
-    assert named in " ".join(ledger.warnings)
+def by_year(layout, years, parts=("door",), typed=None):
+    """A table with a year column, in which the `typed` year stands for one of `years`, in the first part's rows."""
+    rows = []
+    for place, year in enumerate(years):
+        for part in parts:
+            cell = typed[1] if typed and year == typed[0] and (part == parts[0] or layout == "merged") else year
+            figure = 20 + place + len(part)
+            if layout == "across":
+                rows.append(f"{cell},{part}" + f",{figure}" * 12)
+            else:
+                shown = [cell if layout == "down" or (month, part) == (1, parts[0]) else "" for month in range(1, 13)]
+                rows += [f"{text},{month},{part},{figure}" for month, text in enumerate(shown, 1)]
+    months = ",".join(f"{month}月" for month in range(1, 13))
+    return "\n".join([f"year,part,{months}" if layout == "across" else "year,month,part,failures", *rows])
+
+
+@pytest.mark.parametrize("layout", ["across", "down", "merged"])
+@pytest.mark.parametrize(
+    ("years", "parts", "typed"),
+    [
+        ([2022, 2023, 2024], ["door"], (2024, 2042)),
+        ([2022, 2023, 2024], ["door", "fan"], (2024, 2014)),
+        ([2022, 2023, 2024], ["door", "fan"], (2023, 2025)),
+        ([2021, 2022, 2023, 2024], ["door"], (2024, 2023)),
+        ([2024, 2023, 2022], ["door"], (2024, 2204)),
+    ],
+)
+def test_a_mistyped_year_in_a_year_column_is_named_and_changes_nothing(read, layout, years, parts, typed):
+    if layout == "merged" and typed[1] in years:  # a year that repeats is no merged cell, so the months below lack one
+        with pytest.raises(InputError, match="has no year"):
+            read(by_year(layout, years, parts, typed))
+        return
+    counts = read(by_year(layout, years, parts, typed), ledger=(ledger := Ledger())).counts
+    assert counts.equals(read(by_year(layout, years, parts)).counts)
+    assert len(ledger.warnings) == 1
+    assert f"column year: '{typed[1]}' breaks the order of the years, and is read as {typed[0]}" in ledger.warnings[0]
+
+
+@pytest.mark.parametrize("typed", [2023, 2025])
+def test_other_parts_show_which_year_was_meant(read, typed):
+    table = "across", [2023, 2024], ["door", "fan"]
+    assert read(by_year(*table, (2024, typed))).counts.equals(read(by_year(*table)).counts)
+
+
+@pytest.mark.parametrize("layout", ["across", "down"])
+@pytest.mark.parametrize("years", [[2018, 2019, 2024], [2022, 2023, 2021], [2019, 2022, 2023], [2022, 2024]])
+def test_years_with_a_gap_or_out_of_order_stay_as_typed(read, layout, years):
+    assert set(read(by_year(layout, years)).counts.dropna().index.year) == set(years)
+
+
+def test_a_file_named_for_a_far_year_is_named_and_left_out(tmp_path):
+    for year in (2022, 2023, 2042):
+        (tmp_path / f"{year}.csv").write_text(table("month,failures", range(1, 13), [year % 100] * 12))
+    counts = forecast.read(tmp_path, ledger=(ledger := Ledger()))
+    assert counts.index[-1] == pd.Period("2023-12")
+    assert "2042.csv" in ledger.warnings[0]
 
 
 @pytest.mark.parametrize(("last", "months"), [("0,0", 20), ("0,9", 24), ("20,0", 24)])

@@ -12,7 +12,7 @@ import pandas as pd
 
 from railfault.forecast.reader.columns import amount_columns, amounts, are_plain, dates, names_a_period, years
 from railfault.forecast.reader.periods import FIELDS, days_per_row
-from railfault.forecast.reader.strays import without_stray_dates, without_stray_periods
+from railfault.forecast.reader.strays import with_year_mended, without_stray_dates, without_stray_periods
 from railfault.language import tr
 from railfault.tables import Table
 from railfault.tables.headers import is_row_number, override
@@ -24,14 +24,12 @@ def long_rows(table: Table, keep_duplicates: bool = False) -> tuple[pd.DataFrame
     """The rows, and the table without those that were left out."""
     table = table.with_roles(unit=None)  # in a table by month, a column headed "gate" is a series like any other
     table = table.filled_down("year", "series", *["date"] * ("count" in table or "rate" in table))
-    if "date" in table:
-        rows, table = _dates_down(table, keep_duplicates)
-    elif len(months := _month_columns(table)) > 1:
+    if "date" not in table and len(months := _month_columns(table)) > 1:
         if not keep_duplicates:
-            table = table.without_copies(years(table, next(iter(months)), needed=False))
+            table = table.without_copies(years(table, months[0], needed=False))
         rows = _months_across(table, months)
     else:
-        rows, table = _dates_down(_dated_by_name(table), keep_duplicates)
+        rows, table = _dates_down(table if "date" in table else _dated_by_name(table), keep_duplicates)
     return _without_summary(*without_stray_periods(rows, table))
 
 
@@ -44,6 +42,7 @@ def is_by_month(rows: pd.DataFrame) -> bool:
 
 def _dates_down(table: Table, keep_duplicates: bool) -> tuple[pd.DataFrame, Table]:
     """A log, or a table with a date in each row."""
+    table = with_year_mended(table, [table.text(role) for role in ("date", "series") if role in table])
     when = dates(table)
     table = without_stray_dates(table.drop(when.isna(), tr("no date")), when.dropna())
     rows = pd.DataFrame({"date": when[table.cells.index], "series": _names(table, "series" * ("series" in table))})
@@ -126,30 +125,30 @@ def _series_columns(table: Table, rows: pd.DataFrame) -> list[str]:
     return numeric if regular or numeric == others or (daily and numeric == figures) else []
 
 
-def _month_columns(table: Table) -> dict[str, pd.Series]:
-    """Each column that is headed by a date, month or week, and its date in each row, since a year may be the row's."""
+def _month_columns(table: Table) -> list[str]:
+    """The columns that are headed by a date, month or week."""
     if not table.sheets[0].has_header:  # its columns are numbered, and the numbers are no months
-        return {}
-    months = {header: pd.Series(day, table.cells.index) for header, day in table.date_headers().items()}
-    for header in filter(names_a_period, table.others):
-        column = table.with_roles(date=header)
-        months[header] = dates(column.with_text(header, pd.Series(header, table.cells.index)))
-    return months
+        return []
+    return list(table.date_headers() | dict.fromkeys(filter(names_a_period, table.others)))
 
 
-def _months_across(table: Table, months: dict[str, pd.Series]) -> pd.DataFrame:
-    """A table with a row per series and a column per month or week."""
+def _months_across(table: Table, months: list[str]) -> pd.DataFrame:
+    """A table with a row per series and a column per month or week. The year may be the row's."""
+    taken = set(months)
     labels = [
-        name for name in table.others if not (name in months or re.fullmatch(_SUM, name) or table.is_row_number(name))
+        name for name in table.others if not (name in taken or re.fullmatch(_SUM, name) or table.is_row_number(name))
     ]
     for name in labels.copy():
-        if (first := re.sub(r" \(\d+\)$", "", name)) in months:  # as the reader numbers a repeated header
+        if (first := re.sub(r" \(\d+\)$", "", name)) in taken:  # as the reader numbers a repeated header
             message = tr("{sheet}: two columns are headed {column}. The second is left out. Check its date.")
             table.ledger.warn(message.format(sheet=table.sheets[0], column=first))
             labels.remove(name)
     names = _names(table, "series" if "series" in table else next(iter(labels), ""))
-    when = np.concatenate([dates[table.cells.index] for dates in months.values()])
-    return _melted(table, names.to_frame("series"), list(months)).assign(date=when)
+    table = with_year_mended(table, [names])
+    days = {header: np.full(len(table), day.to_datetime64()) for header, day in table.date_headers().items()}
+    for header in filter(names_a_period, months):
+        days[header] = dates(table.with_roles(date=header).with_text(header, pd.Series(header, names.index))).to_numpy()
+    return _melted(table, names.to_frame("series"), months).assign(date=np.concatenate([days[name] for name in months]))
 
 
 def _dated_by_name(table: Table) -> Table:

@@ -3,13 +3,49 @@
 import numpy as np
 import pandas as pd
 
+from railfault.forecast.reader.columns import years
 from railfault.forecast.reader.periods import are_whole
 from railfault.language import tr
 from railfault.tables import Table, place
 from railfault.tables.strays import cut_off, stray_dates, stray_numbers
 
 _EDGE = 3  # rows at either end that may be cut off from the rest
+_SLIP = 9  # years; the least that swapped digits, or a wrong digit for the tens, move a year by
 _LEAST_RANGE = 5  # failures; a rare part's counts vary by less than chance allows
+
+
+def with_year_mended(table: Table, keys: list[pd.Series]) -> Table:
+    """The table with one mistyped year put right, where the order of the rows leaves no doubt.
+
+    The rows that share `keys`, such as those of one part and month, go through the years one by one.
+    """
+    if "year" not in table:
+        return table
+    year = pd.to_numeric(years(table, "year", needed=False), errors="coerce")
+    key = year.groupby([table.origin.sheet, *keys]).ngroup()
+    position = year.groupby(key).cumcount()
+    # The first year of each row's run, as that row has it, whether the years rise or fall.
+    start = min(year - position, year + position, key=lambda start: start.groupby(key).nunique().sum())
+    variants = start.groupby(key).transform("nunique")
+    alone = (variants == 2) & (start.groupby([key, start]).transform("size") == 1)
+    right = year - 2 * start + start.groupby(key).transform("min") + start.groupby(key).transform("max")
+
+    # At either end of a run, a gap may be real and a repeat may be a late entry, so it takes more evidence.
+    sound = year[variants == 1]
+    inside = key.duplicated() & key.duplicated(keep="last")
+    doubled = year.groupby([key, year]).transform("size") > 1
+    far = ((year - right).abs() >= _SLIP) & ~year.isin(sound)
+    if "date" in table:
+        at_end = far | (doubled & (table.text("date")[alone & doubled].nunique() >= _EDGE))
+    else:
+        at_end = right.isin(sound) & (doubled | ~year.isin(sound)) if len(sound) else far | doubled
+    wrong = alone & (inside | at_end)
+    if year[wrong].nunique() != 1 or right[wrong].nunique() != 1 or (doubled & ~key.isin(key[wrong])).any():
+        return table
+    mended = f"{right[wrong].iloc[0]:.0f}"
+    problem = tr("breaks the order of the years, and is read as {year}. Check it.").format(year=mended)
+    table.name_cells(wrong & ~wrong.shift(fill_value=False), "year", problem)
+    return table.with_text("year", table.text("year").mask(wrong, mended))
 
 
 def without_stray_dates(table: Table, when: pd.Series) -> Table:
@@ -31,7 +67,7 @@ def without_stray_periods(rows: pd.DataFrame, table: Table) -> tuple[pd.DataFram
     if "date" in table or len(table.sheets) > 1:  # only one sheet's headers are sure to be in order
         firsts = firsts.sort_values("date")
     when = firsts.date.reset_index(drop=True)
-    stray = firsts[(stray_dates(when) | _end_out_of_order(when)).to_numpy()]
+    stray = firsts[(stray_dates(when) | _end_out_of_order(when) | _in_far_last_year(when)).to_numpy()]
     problem = tr("is far from the other dates, so its figures are left out. Check its year.")
     if "date" in table:
         table.name_cells(stray.index, "date", problem)
@@ -41,6 +77,12 @@ def without_stray_periods(rows: pd.DataFrame, table: Table) -> tuple[pd.DataFram
     wrong = rows.date.isin(stray.date).to_numpy()
     gone = rows.index[wrong].difference(rows.index[~wrong])
     return rows[~wrong], table.drop(gone, tr("a stray date"))
+
+
+def _in_far_last_year(when: pd.Series) -> pd.Series:
+    """The dates of a last year that lies a slip beyond the others, of which it takes two to tell."""
+    distinct = np.unique(when.dt.year)
+    return (when.dt.year == distinct[-1]) & (len(distinct) > 2 and distinct[-1] - distinct[-2] > _SLIP)
 
 
 def _end_out_of_order(when: pd.Series) -> np.ndarray:
