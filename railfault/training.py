@@ -8,7 +8,8 @@ import math
 import os
 import threading
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,7 +80,8 @@ def _padded(shape: tuple[int, ...]) -> int:
 
 def _flat(arrays: Sequence[np.ndarray]) -> Any:
     """All the weights as one vector, since each further tensor costs time in every trace, call and update."""
-    return tf.constant(np.concatenate([np.resize(array, _padded(array.shape)) for array in arrays], dtype=np.float32))
+    padding = [np.zeros(_padded(array.shape) - array.size) for array in arrays]
+    return tf.constant(np.concatenate(list(chain(*zip(arrays, padding))), axis=None, dtype=np.float32))
 
 
 def _shaped(flat: Any, shapes: Shapes) -> list[Any]:
@@ -100,12 +102,16 @@ def _layout(weights: Sequence[np.ndarray], state: Sequence[np.ndarray], data: Se
     return _Layout(tuple(map(np.shape, weights)), tuple(map(np.shape, state)), rows)
 
 
+def _traced(function: Callable[..., Any], *signature: Any) -> Any:
+    return tf.function(function, autograph=False).get_concrete_function(*signature)
+
+
 @lru_cache(maxsize=32)
 def _traced_output(function: Loss, layout: _Layout) -> Any:
     def output(weights: Any, state: Any, data: Any) -> Any:
         return function(_shaped(weights, layout.weights), state, data, None)[0]
 
-    return tf.function(output, autograph=False).get_concrete_function(tf.TensorSpec([None]), *layout.specs)
+    return _traced(output, tf.TensorSpec([None]), *layout.specs)
 
 
 def evaluate(
@@ -131,9 +137,12 @@ class _Loop:
         state, data = layout.specs
         integer = tf.TensorSpec([], tf.int32)
         schedule = [tf.TensorSpec([]), integer, tf.TensorSpec([None], tf.int32), tf.TensorSpec([None, 1], tf.int32)]
-        shared = state, data, schedule, integer, integer
-        self.steps = tf.function(self._steps, input_signature=shared, autograph=False)
-        self.validated = tf.function(self._validated, input_signature=(*shared, data), autograph=False)
+        self.signature = state, data, schedule, integer, integer
+        self.steps = _traced(self._steps, *self.signature)
+
+    @cached_property
+    def validated(self) -> Any:
+        return _traced(self._validated, *self.signature, self.layout.specs[1])
 
     def _steps(self, state: Any, data: Any, schedule: Any, first: Any, count: Any) -> Any:
         rate, seed, order, edges = schedule
@@ -206,10 +215,12 @@ def train(
             moment.assign(tf.zeros_like(flat))
         scores: Any = []
         if validation:
-            new_state, losses, scores = loop.validated(*given, epochs, len(starts), _tensors(validation))
+            new_state, losses, scores = loop.validated(
+                *given, *map(tf.constant, (epochs, len(starts))), _tensors(validation)
+            )
         else:
-            new_state, losses = loop.steps(*given, 0, epochs * len(starts))
+            new_state, losses = loop.steps(*given, *map(tf.constant, (0, epochs * len(starts))))
         parts = np.split(flat.numpy(), np.cumsum(list(map(_padded, layout.weights))))
-    new_weights = [np.resize(part, shape) for part, shape in zip(parts, layout.weights)]
+    new_weights = [part[: math.prod(shape)].reshape(shape) for part, shape in zip(parts, layout.weights)]
     per_epoch = np.average(losses.numpy().reshape(epochs, -1), axis=1, weights=np.diff(starts, append=rows))
     return Trained(new_weights, [array.numpy() for array in new_state], per_epoch, np.array(scores))

@@ -74,11 +74,16 @@ class _ChosenByAicc(_Normal):
     def _choose(self, z: np.ndarray) -> _Choice:
         raise NotImplementedError
 
-    def _model(self, z: np.ndarray, form: Any) -> Any:
-        raise NotImplementedError
-
     def _estimate(self, z: np.ndarray, form: Any) -> _Choice:
         raise NotImplementedError
+
+    def _results(self, z: np.ndarray, choice: _Choice) -> Any:
+        """statsmodels' results for a history, with the parameters already chosen."""
+        raise NotImplementedError
+
+    def update(self, counts: pd.DataFrame, fields: pd.DataFrame | None = None) -> Self:
+        self.results_: dict[int, Any] = {}  # by series, made when first needed
+        return super().update(counts, fields)
 
     def _best(self, z: np.ndarray, forms: Iterable[Any]) -> _Choice:
         choices = [_Choice()]
@@ -104,8 +109,9 @@ class _ChosenByAicc(_Normal):
         with warnings.catch_warnings(action="ignore"):
             for i, (chosen, centre, scale) in enumerate(zip(self.chosen_, self.centre_, self.scale_)):
                 if chosen.form:
-                    smoothed = self._model((values[:, i] - centre) / scale, chosen.form).smooth(chosen.params)
-                    ahead = smoothed.get_prediction(len(values), len(values) + horizon - 1)
+                    if i not in self.results_:
+                        self.results_[i] = self._results((values[:, i] - centre) / scale, chosen)
+                    ahead = self.results_[i].get_prediction(len(values), len(values) + horizon - 1)
                     mean[:, i] = centre + scale * np.asarray(ahead.predicted_mean)
                     deviation[:, i] = scale * np.sqrt(np.asarray(ahead.var_pred_mean))
         return mean, deviation
@@ -140,6 +146,9 @@ class Arima(_ChosenByAicc):
         fitted = self._model(z, form).fit(cov_type="none")
         return _Choice(fitted.aicc, form, fitted.params)
 
+    def _results(self, z: np.ndarray, choice: _Choice) -> Any:
+        return self._model(z, choice.form).filter(choice.params, cov_type="none")
+
 
 class Ets(_ChosenByAicc):
     """Additive exponential smoothing: a level, with or without a damped trend and, for months, a yearly season."""
@@ -164,6 +173,9 @@ class Ets(_ChosenByAicc):
         model = self._model(z, form)
         params = np.asarray(model.fit(disp=False, return_params=True))
         return _Choice(aicc(model.loglike(params), len(z), len(params) + 1), form, params)
+
+    def _results(self, z: np.ndarray, choice: _Choice) -> Any:
+        return self._model(z, choice.form).smooth(choice.params)
 
 
 class Theta(Forecaster):
