@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -40,10 +40,6 @@ def is_row_number(header: str) -> bool:
     return bool(re.fullmatch(r"(?i)no\.?|#|s/n|index|row|column 1|unnamed.*|序\s*号|行号", header))
 
 
-def is_chinese(texts: Iterable[str]) -> bool:
-    return language.is_chinese("".join(texts))
-
-
 @dataclass(frozen=True)
 class Role:
     """The usual headers of a column, separated by commas. Those after a `>` count only if none before it is there.
@@ -59,7 +55,7 @@ class Role:
     def examples(self) -> list[str]:
         """The first English header and the first Chinese one."""
         names = [name.strip() for name in re.split("[,>]", self.names)]
-        return [names[0], *[name for name in names if is_chinese([name])][:1]]
+        return [names[0], *[name for name in names if language.is_chinese(name)][:1]]
 
     def candidates(self, keys: Sequence[str]) -> list[int]:
         for tier in _tiers(self.names):

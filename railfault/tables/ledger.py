@@ -2,10 +2,11 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import pandas as pd
 
+from railfault import language
 from railfault.language import tr
 
 
@@ -36,6 +37,11 @@ class Ledger:
         self._sources: list[tuple[str, str, int]] = []
         self._left_out: list[pd.DataFrame] = []
         self._sources_with: Counter[str] = Counter()
+
+    def follow(self, names: Collection[str]) -> None:
+        """Take the language of the user's list, and of messages under `auto`, from their headers or files' names."""
+        self.chinese |= any(map(language.is_chinese, names))
+        language.follow(names)
 
     def found(self, file: str, sheet: str, rows: int) -> None:
         """Record a source with its number of rows, those to be left out included."""

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from railfault import InputError, language, limits
+from railfault import InputError, limits
 from railfault.files import Paths, find_files, short_names
 from railfault.language import N_, tr
 from railfault.tables import values
@@ -101,8 +101,7 @@ def _read(
         parts += [_cut(sheet, grid, roles, chosen, recordings) for sheet, grid in sheets if len(grid)]
     needed = [name for name, role in roles.items() if role.required or chosen.get(name)]
     main = _main([part for part in parts if len(part.body)], needed, next(iter(files.values())))
-    ledger.chinese |= any(map(language.is_chinese, main.headers))
-    language.follow(main.headers)
+    ledger.follow(main.headers)
     kept = []
     for part in parts:
         ledger.found(part.sheet.file, part.sheet.name, len(part.body) + sum(len(rows) for rows, _ in part.skipped))

@@ -25,13 +25,13 @@ def stray_numbers(values: pd.Series, by: pd.Series | None = None, spread: float 
     return (count >= _FEWEST) & ((values < low - _RANGES * width) | (values > high + _RANGES * width))
 
 
-def stray_dates(dates: pd.Series, cells: pd.DataFrame | None = None, fewest: int = _FEWEST) -> pd.Series:
+def stray_dates(dates: pd.Series, cells: pd.DataFrame | None = None) -> pd.Series:
     """True for a date far from all the others, or one that only a wrong year keeps out of the rows' order.
 
-    `cells` are the rows' other columns, by one of which the rows may be sorted first. Under `fewest` dates show none.
+    `cells` are the rows' other columns, by one of which the rows may be sorted first.
     """
     known = dates.dropna()
-    if len(known) < fewest:
+    if len(known) < _FEWEST:
         return pd.Series(False, dates.index)
     out_of_order = _wrong_year(known)
     if cells is not None and out_of_order.any():

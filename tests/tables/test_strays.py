@@ -58,9 +58,3 @@ def test_the_gap_that_cuts_dates_off_can_differ_at_the_two_ends():
     dates = pd.Series(pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D"))
     assert np.flatnonzero(cut_off(dates, 3, before=270, after=45)).tolist() == [13, 14]
     assert np.flatnonzero(cut_off(dates, 3, before=45, after=270)).tolist() == [0]
-
-
-def test_four_inspection_runs_can_show_a_stray_one():
-    runs = pd.Series(pd.to_datetime(["2020-01-10", "2020-03-10", "2020-05-10", "2029-07-01"]))
-    assert not stray_dates(runs).any()
-    assert stray_dates(runs, fewest=4).tolist() == [False, False, False, True]

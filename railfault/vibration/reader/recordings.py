@@ -7,11 +7,11 @@ from typing import Any
 
 from sklearn.utils import Bunch
 
-from railfault import InputError, language
+from railfault import InputError
 from railfault.files import short_names, suffix
 from railfault.language import tr
 from railfault.tables import Ledger, Paths, find_files
-from railfault.tables.headers import chosen_columns, is_chinese
+from railfault.tables.headers import chosen_columns
 from railfault.tables.reader import read_recordings
 from railfault.tables.sheets import SUFFIXES
 from railfault.vibration.reader.arrays import array_source
@@ -123,8 +123,7 @@ def _sources(
     arrays = {file: name for file, name in names.items() if suffix(file) in ARRAYS}
     others = [file for file in files if file not in arrays and len(files) > 1 and _is_aside(file)]
     tables = {file: name for file, name in names.items() if file not in arrays and file not in others}
-    ledger.chinese |= is_chinese(arrays.values())
-    language.follow(arrays.values())
+    ledger.follow(arrays.values())
     if not arrays and not tables:
         tables, others = names, []
     for file in others:
