@@ -87,7 +87,8 @@ class Tuned(BaseEstimator):
 def best_on_grid(X: np.ndarray, y: np.ndarray, folds: int = 5) -> tuple[float, int]:
     """What stepwise tuning avoids: the best AUC over every combination of σ, ν and K, and how many those are."""
     splits = _splits(y, folds)
-    areas = [_validated_auc(MarginSphere(*setting), X, y, splits) for setting in product(*GRIDS.values())]
+    settings = product(GRIDS["sigma"], GRIDS["nu"], GRIDS["K"])
+    areas = [_validated_auc(MarginSphere(sigma, nu, K), X, y, splits) for sigma, nu, K in settings]
     return float(np.nanmax(areas)), len(areas)
 
 
