@@ -115,7 +115,8 @@ class Comparison:
                 errors_of(task, predicted, seed=self._resampling_seed(task))
                 for task, predicted in zip(self.tasks, self._predicted[name])
             ]
-            self._errors[name] = Errors.pooled(repeats, same_data=len(set(self.tasks)) == 1)
+            redrawn = self.task.draws_training and self.tasks[-1].data is self.task.data
+            self._errors[name] = Errors.pooled(repeats, same_data=redrawn or len(set(self.tasks)) == 1)
         return self._errors[name]
 
     def table(self) -> pd.DataFrame:

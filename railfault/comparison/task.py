@@ -47,6 +47,7 @@ class Task:
 
     error_name = "error"
     worst_error = np.inf  # above which no interval reaches
+    draws_training = False  # whether another seed draws other training cases for the same test cases
 
     def fit(self, model: Any, split: Split) -> Any:
         """Fit `model`, a fresh copy, on the training part alone, and return it."""

@@ -84,7 +84,8 @@ class Run(Exhibits):
         repeats = self.evaluation.seeds or (SIMULATIONS if is_simulated and self.config.report == "chapter" else 1)
         tasks = [self._task(self.load(), self.seed)]
         for seed in range(self.seed + 1, self.seed + repeats):
-            again = self._task(studies.load(self.config.study, self.data, seed), seed) if is_simulated else tasks[0]
+            data = studies.load(self.config.study, self.data, seed) if is_simulated else self.load()
+            again = self._task(data, seed) if is_simulated or tasks[0].draws_training else tasks[0]
             tasks += [again] if again.splits else []
         shared = os.environ.get(SHARED_FITS) if self.config.report == "metrics" else None
         return Comparison(tasks, self.seed, Path(shared) if shared and Path(shared).is_dir() else None)
