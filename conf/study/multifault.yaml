@@ -35,7 +35,7 @@ model:                      # the paper's two stages; it gives none of these val
     false_alarms: 0.02      # share of ordinary cases that may be flagged as unknown
 
 evaluation:
-  folds: null               # null is 3, or 2 on simulated data, whose chapter averages three simulations
+  folds: 3
   split: groups             # keep each group whole; random ignores the groups
   max_cases: 3000           # in one fold's training part; the model behind predictions.csv learns from all
   baseline_cases: 450       # training cases in each of the two folds behind Figure 5 and Table 6
@@ -62,7 +62,7 @@ allowed:
   model.recommended.epochs: {minimum: 1}
   model.recommended.cv: {minimum: 2}
   model.recommended.false_alarms: {exclusiveMinimum: 0, exclusiveMaximum: 1}
-  evaluation.folds: {type: integer, minimum: 2}
+  evaluation.folds: {minimum: 2}
   evaluation.split: {enum: [groups, random]}
   evaluation.max_cases: {minimum: 10}
   evaluation.baseline_cases: {minimum: 10}

@@ -35,12 +35,6 @@ def test_each_case_is_tested_once_by_a_model_that_has_not_seen_its_group():
     assert {model.n_samples_fit_ for model in task.fit_all(KNeighborsClassifier(1))} == {50}
 
 
-def test_simulated_cases_get_two_folds_and_others_three_unless_told():
-    simulated = multifault.load({"simulate": {"cases": 60}})
-    assert [len(task_of(simulated, **given).splits) for given in ({}, {"folds": 4})] == [2, 4]
-    assert len(task_of(simulate(cases=60)).splits) == 3
-
-
 def test_validation_stays_out_of_the_first_test_fold():
     cases = simulate(cases=100, steps=1)
     used = np.concatenate([np.r_[split] for split in task_of(cases, part="validation").splits])

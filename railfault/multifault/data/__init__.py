@@ -83,7 +83,7 @@ def public(data: "Settings", ledger: Ledger) -> Bunch:
 
 
 def simulated(data: "Settings", seed: int) -> Bunch:
-    return _completed(Bunch(**simulate(seed, **data.simulate), is_simulated=True), data, None)
+    return _completed(simulate(seed, **data.simulate), data, None)
 
 
 def _completed(cases: Bunch, data: "Settings", ledger: Ledger | None) -> Bunch:

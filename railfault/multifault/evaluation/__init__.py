@@ -96,11 +96,10 @@ class FaultTask(Task):
 def task(data: Bunch, evaluation: Settings, seed: int) -> FaultTask:
     """Every case is tested once. The validation part is the first fold's training part, cross-validated in turn."""
     whole = FaultTask(data, [], use_groups=evaluation.split == "groups" and data.groups is not None)
-    count = evaluation.folds or (2 if data.get("is_simulated") else 3)
     rows = np.arange(len(data.Y))
     if evaluation.part == "validation":
-        rows = whole.cut(rows, count, len(rows), seed)[0].train
-    splits = whole.cut(rows, count, evaluation.max_cases, seed) if len(rows) > 1 else []
+        rows = whole.cut(rows, evaluation.folds, len(rows), seed)[0].train
+    splits = whole.cut(rows, evaluation.folds, evaluation.max_cases, seed) if len(rows) > 1 else []
     if any(len(split.train) < 2 for split in splits):
         splits = []
     tested = sum(len(split.test) for split in splits)
