@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from sklearn import config_context
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import ParameterGrid, StratifiedKFold
 from sklearn.svm import SVC
@@ -172,7 +173,8 @@ class Svm(SegmentModel):
                 total += auc(y[test], _decision(svc, features[test]))
             return total
 
-        return max(grid, key=score)
+        with config_context(assume_finite=True, skip_parameter_validation=True):  # the checks outlast these small fits
+            return max(grid, key=score)
 
     def decision_function(self, X: pd.DataFrame) -> np.ndarray:
         """The decision value, which is positive on the failing side."""
