@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -47,47 +48,26 @@ ROLES = {
 }
 _STATION = Role("station, station name, location, 车站, 车站名称, 站点, 站名")
 _VEHICLE = r"vehicle|car|train|车号|车组"
-_PLAIN = r"([0-9]+(\.([0-9]{1,2}|[0-9]{4,}))?|0\.[0-9]+)?"  # not negative, no percentage, and no mark in doubt
 _WEEK = r"((?:19|20)\d\d)\s*[-年 ]?\s*(?:w|wk|week|第)?\s*(\d{1,2})\s*周?"
 _A_WEEK = r"(?i)(?<![a-z])w(k|eek)? ?\d|\d周$"
 _DAY = r"\d{1,2}[-./月]\d{1,2}日?"
 _SPAN = rf"^(\d{{4}}[-./年]{_DAY})\s*(?:[-~～–—至到]|to)\s*(?:\d{{4}}[-./年])?{_DAY}$"
 
 
-def amounts(table: Table, column: str) -> pd.Series:
-    """Counts, rates or fleet sizes. Percentages become shares."""
-    header = table.header(column)
-    table = replace(table, cells=table.cells[[header]])  # so that the cost does not grow with the table's width
-    cells = table.text(header)
-    found = table.with_text(header, cells.str.rstrip("%％")).numbers(header)
-    if column != "rate" and (found % 1 > 0).any():  # a count is whole, so its point may well mark thousands
-        unknown = table.by_sheet([sheet.decimal is None for sheet in table.sheets])
-        table.refuse(unknown & cells.str.fullmatch(r"[1-9]\d{0,2}\.\d{3}"), header, tr(values.EITHER_MARK))
-    table.refuse(found < 0, header, tr("is negative"))
-    return found.mask(cells.str.endswith(("%", "％")) | _in_percent(header), found / 100)
-
-
-def are_plain(table: Table, headers: list[str]) -> np.ndarray:
-    """For each column, whether it holds numbers that need no second look. One pass serves a table of any width."""
-    if not headers:
-        return np.zeros(0, bool)
-    plain = table.matches(headers, _PLAIN).all(axis=1) & ~table.matches(headers, "").all(axis=1)
-    return plain & ~np.array([_in_percent(header) for header in headers])
-
-
-def amount_columns(table: Table, headers: list[str]) -> np.ndarray:
-    """`amounts` of many columns, as columns × rows."""
-    plain = are_plain(table, headers)
-    figures = np.empty((len(headers), len(table)))
-    if plain.any():
-        figures[plain] = table.number_columns([header for header, quick in zip(headers, plain) if quick]).T
-    for i in np.flatnonzero(~plain):
-        figures[i] = amounts(table, headers[i])
-    return figures
-
-
-def _in_percent(header: str) -> bool:
-    return "%" in header or "％" in header
+def amounts(table: Table, columns: list[str]) -> pd.DataFrame:
+    """Counts, rates or fleet sizes, from a table of any width. Percentages become shares."""
+    headers = list(map(table.header, columns))
+    percent = table.matches(headers, ".*[%％]").T
+    bare = {header: table.text(header).str.rstrip("%％") for header in compress(headers, percent.any(axis=0))}
+    found = replace(table, cells=table.cells.assign(**bare)).number_columns(headers).to_numpy()
+    # A count is whole, so its point may well mark thousands.
+    no_mark = np.outer(table.by_sheet([sheet.decimal is None for sheet in table.sheets]), np.array(columns) != "rate")
+    doubtful = no_mark & table.matches(headers, r"[1-9]\d{0,2}\.\d{3}").T & (found % 1 > 0).any(axis=0)
+    for wrong, problem in (doubtful, tr(values.EITHER_MARK)), (found < 0, tr("is negative")):
+        first = wrong.any(axis=0).argmax()
+        table.refuse(wrong[:, first], headers[first], problem)
+    percent = percent | np.array(["%" in header or "％" in header for header in headers])
+    return pd.DataFrame(np.where(percent, found / 100, found), table.cells.index, columns)
 
 
 def years(table: Table, column: str, needed: pd.Series | bool = True) -> pd.Series:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from railfault.forecast.reader.columns import amount_columns, amounts, are_plain, dates, names_a_period, years
+from railfault.forecast.reader.columns import amounts, dates, names_a_period, years
 from railfault.forecast.reader.periods import FIELDS, days_per_row
 from railfault.forecast.reader.strays import with_year_mended, without_stray_dates, without_stray_periods
 from railfault.language import tr
@@ -46,7 +46,7 @@ def _dates_down(table: Table, keep_duplicates: bool) -> tuple[pd.DataFrame, Tabl
     when = dates(table)
     table = without_stray_dates(table.drop(when.isna(), tr("no date")), when.dropna())
     rows = pd.DataFrame({"date": when[table.cells.index], "series": _names(table, "series" * ("series" in table))})
-    rows = rows.assign(**{role: amounts(table, role) for role in ("count", "rate", "fleet") if role in table})
+    rows = rows.assign(**{role: amounts(table, [role])[role] for role in ("count", "rate", "fleet") if role in table})
     rows = rows.assign(**{role: table.numbers(role) for role in FIELDS if role in table and table.is_numeric(role)})
     if not keep_duplicates:
         table = _without_repeats(table, rows)
@@ -90,7 +90,7 @@ def _melted(table: Table, rows: pd.DataFrame, headers: list[str]) -> pd.DataFram
     """`rows` once for each of `headers`, with that column's figures as the count."""
     repeated = rows.iloc[np.tile(np.arange(len(rows)), len(headers))]
     header = pd.array(headers, dtype="str").repeat(len(rows))
-    return repeated.assign(count=amount_columns(table, headers).ravel(), header=header)
+    return repeated.assign(count=amounts(table, headers).to_numpy().T.ravel(), header=header)
 
 
 def _names(table: Table, column: str) -> pd.Series:
@@ -118,11 +118,14 @@ def _series_columns(table: Table, rows: pd.DataFrame) -> list[str]:
     period = rows.date if weekly or daily else rows.date.dt.to_period("M")
     if pd.concat([period, rows.series, table.origin.sheet], axis=1).duplicated().sum() > len(rows) // 12:
         return []
-    others = table.others
-    figures = [name for name in others if not (is_row_number(name) or re.fullmatch(f"{_SUM}|id", name))]
-    numeric = [name for name, plain in zip(figures, are_plain(table, figures)) if plain or table.is_numeric(name)]
+    figures = [name for name in table.others if not (is_row_number(name) or re.fullmatch(f"{_SUM}|id", name))]
+    if not figures:
+        return []
+    # One pass settles the plain columns, which `is_numeric` would be slow at in a wide table.
+    plain = table.matches(figures, r"([0-9]+(\.[0-9]+)?)?").all(axis=1) & ~table.matches(figures, "").all(axis=1)
+    numeric = [name for name, is_plain in zip(figures, plain) if is_plain or table.is_numeric(name)]
     regular = weekly or rows.date.dt.day.eq(1).all() or rows.date.dt.is_month_end.all()
-    return numeric if regular or numeric == others or (daily and numeric == figures) else []
+    return numeric if regular or numeric == table.others or (daily and numeric == figures) else []
 
 
 def _month_columns(table: Table) -> list[str]:

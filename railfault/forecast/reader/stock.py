@@ -25,9 +25,7 @@ def read_stock(path: Paths, series: pd.Index, ledger: Ledger | None = None, deci
     """
     with usual_headers_only(_ROLES):
         table = read_table(path, _ROLES, ledger=ledger, decimal=decimal)
-    stock = amounts(table, "stock")
-    if "on_order" in table:
-        stock = stock.add(amounts(table, "on_order"), fill_value=0)
+    stock = amounts(table, [role for role in ("stock", "on_order") if role in table]).sum(axis=1, min_count=1)
     known = {_key(name): name for name in series}
     names = table.labels("series").map(lambda name: known.get(_key(name)))
     if len(series) == len(table) == 1 and series[0] == "failures":  # the log names no part

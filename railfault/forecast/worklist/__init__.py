@@ -1,22 +1,20 @@
 """The order for each part, the forecast behind it, and how far to trust them."""
 
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import pandas as pd
 from sklearn.base import clone
 
 from railfault.comparison import Comparison
-from railfault.forecast.evaluation.backtest import coverage, stock_backtest
-from railfault.forecast.evaluation.rolling import RollingOrigin
-from railfault.forecast.peers import SafetyStock
 from railfault.forecast.reader.periods import Failures, label, per_year, quarter
 from railfault.forecast.reader.stock import read_stock
-from railfault.forecast.worklist import record, remarks
+from railfault.forecast.worklist import remarks
 from railfault.forecast.worklist.orders import orders, plan
+from railfault.forecast.worklist.record import track_record
 from railfault.language import tr
 from railfault.settings import Settings
 from railfault.tables import Ledger
-from railfault.worklist import Exhibit, Worklist, read_previous
+from railfault.worklist import Exhibit, Worklist
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,7 +50,7 @@ def worklist(failures: Failures, config: Settings, comparison: Comparison, ledge
         exhibits["new_levels"] = Exhibit(levels, tr("The latest change of level in each series that had one"), "file")
     if units is not None and len(units):
         exhibits["units"] = Exhibit(units, tr("Units that fail more often than chance explains"))
-    sentences, evidence, figures = _track_record(failures, config, comparison, chosen)
+    sentences, evidence, figures = track_record(failures, config, comparison, chosen)
     return Worklist(
         title=tr("How many spare parts to order"),
         headline=_headline(failures, decision, evaluation.lead_time, stock is not None),
@@ -96,38 +94,3 @@ def _decision_caption(failures: Failures, service_level: float) -> str:
         return tr("The rate forecast for the next period")
     caption = tr("The order for each part. At one part per failure, the number needed lasts {share:g} times in 100")
     return caption.format(share=100 * service_level)
-
-
-def _track_record(
-    failures: Failures, config: Settings, comparison: Comparison, chosen: str
-) -> tuple[list[str], dict[str, Exhibit], dict[str, object]]:
-    """Its sentences, its tables, and its figures for metrics.json."""
-    task = cast(RollingOrigin, comparison.task)
-    evaluation = config.evaluation
-    sentences: list[str] = []
-    exhibits = {}
-    figures: dict[str, object] = {}
-    if config.data.previous:
-        rows, sentences = record.check_previous(read_previous(config.data.previous, "forecast"), failures)
-        if len(rows):
-            exhibits["previous"] = Exhibit(rows, tr("The earlier list beside what has been recorded since"))
-    if not failures.only_rates:
-        methods = {record.OURS: comparison.estimators["recommended"], record.RULE: SafetyStock()}
-        backtests = {
-            name: stock_backtest(model, task.data, evaluation.lead_time, evaluation.service_level)
-            for name, model in methods.items()
-        }
-        if len(backtests[record.OURS]):
-            table = record.stock_table(backtests)
-            sentences.append(record.about_stock(table, task.data.shape[1]))
-            exhibits["stock_backtest"] = Exhibit(table, tr("Stocking up once a quarter, tried on the past"), "trust")
-            figures["service level"] = table["service level"].iloc[0]
-    if "recommended" in comparison:
-        results = task.forecasts(comparison.fitted["recommended"], evaluation.horizon, (0.8, 0.95))
-        sentences += record.about_forecasts(comparison, chosen, results)
-        held = pd.DataFrame({f"{level:.0%} interval": coverage(results, level) for level in (0.8, 0.95)})
-        exhibits["coverage"] = Exhibit(held, tr("The share of true figures inside each range"), "file")
-        figures["coverage"] = held.iloc[0].to_dict() if len(held) else {}
-    if len(task.splits) < 6:
-        sentences.append(tr("The history is too short to say how far the forecast can be trusted."))
-    return sentences, exhibits, figures

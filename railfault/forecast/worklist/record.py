@@ -1,26 +1,58 @@
 """The track record, in counts: of the stock, of the forecasts, and of an earlier run's list."""
 
-from collections.abc import Mapping
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from railfault import InputError
 from railfault.comparison import Comparison
+from railfault.forecast.evaluation.backtest import coverage, stock_backtest
+from railfault.forecast.evaluation.rolling import RollingOrigin
+from railfault.forecast.peers import SafetyStock
 from railfault.forecast.reader.periods import Failures, label, quarter
 from railfault.forecast.worklist.remarks import amount
 from railfault.language import N_, tr
+from railfault.settings import Settings
 from railfault.tables import listed
-from railfault.worklist import Previous
-
-OURS = N_("this method")
-RULE = N_("last year's mean plus safety stock")
+from railfault.worklist import Exhibit, Previous, read_previous
 
 
-def stock_table(backtests: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """A row for each way of stocking, from its `stock_backtest`."""
+def track_record(
+    failures: Failures, config: Settings, comparison: Comparison, chosen: str
+) -> tuple[list[str], dict[str, Exhibit], dict[str, object]]:
+    """Its sentences, its tables, and its figures for metrics.json."""
+    task = cast(RollingOrigin, comparison.task)
+    sentences: list[str] = []
+    exhibits = {}
+    figures: dict[str, object] = {}
+    if config.data.previous:
+        rows, sentences = _check_previous(read_previous(config.data.previous, "forecast"), failures)
+        if len(rows):
+            exhibits["previous"] = Exhibit(rows, tr("The earlier list beside what has been recorded since"))
+    if not failures.only_rates and len(table := _stock_table(comparison, config.evaluation)):
+        sentences.append(_about_stock(table, task.data.shape[1]))
+        exhibits["stock_backtest"] = Exhibit(table, tr("Stocking up once a quarter, tried on the past"), "trust")
+        figures["service level"] = table["service level"].iloc[0]
+    if "recommended" in comparison:
+        results = task.forecasts(comparison.fitted["recommended"], config.evaluation.horizon, (0.8, 0.95))
+        sentences += _about_forecasts(comparison, chosen, results)
+        held = pd.DataFrame({f"{level:.0%} interval": coverage(results, level) for level in (0.8, 0.95)})
+        exhibits["coverage"] = Exhibit(held, tr("The share of true figures inside each range"), "file")
+        figures["coverage"] = held.iloc[0].to_dict() if len(held) else {}
+    if len(task.splits) < 6:
+        sentences.append(tr("The history is too short to say how far the forecast can be trusted."))
+    return sentences, exhibits, figures
+
+
+def _stock_table(comparison: Comparison, evaluation: Settings) -> pd.DataFrame:
+    """A row for our way of stocking and one for the storekeeper's, or none if no quarter can be tested."""
+    models = comparison.estimators["recommended"], SafetyStock()
     rows = []
-    for method, quarters in backtests.items():
+    for method, model in zip((N_("this method"), N_("last year's mean plus safety stock")), models):
+        quarters = stock_backtest(model, comparison.task.data, evaluation.lead_time, evaluation.service_level)
+        if quarters.empty:
+            break
         surplus = quarters.stock - quarters.demand.round()
         row = {
             N_("method"): method,
@@ -35,7 +67,7 @@ def stock_table(backtests: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def about_stock(table: pd.DataFrame, series: int) -> str:
+def _about_stock(table: pd.DataFrame, series: int) -> str:
     ours, rule = table.to_dict("records")
     if series == 1:
         sentence = tr(
@@ -58,7 +90,7 @@ def about_stock(table: pd.DataFrame, series: int) -> str:
     )
 
 
-def about_forecasts(comparison: Comparison, chosen: str, results: pd.DataFrame) -> list[str]:
+def _about_forecasts(comparison: Comparison, chosen: str, results: pd.DataFrame) -> list[str]:
     """How far off the `chosen` model was one period ahead, and how often the interval in `results` held."""
     ahead = results[results.horizon == 1].dropna(subset="actual")
     if ahead.empty or chosen not in comparison:
@@ -76,7 +108,7 @@ def about_forecasts(comparison: Comparison, chosen: str, results: pd.DataFrame) 
     ]
 
 
-def check_previous(previous: Previous, failures: Failures) -> tuple[pd.DataFrame, list[str]]:
+def _check_previous(previous: Previous, failures: Failures) -> tuple[pd.DataFrame, list[str]]:
     """An earlier list's rows for the periods that have since been recorded, and how it fared on them."""
     earlier = previous.predictions
     period = failures.counts.index.name
