@@ -4,6 +4,7 @@ from sklearn.metrics import roc_auc_score
 
 from railfault import settings, vibration
 from railfault.comparison import Comparison
+from railfault.report.run import Run
 from railfault.vibration import evaluation
 from railfault.vibration.evaluation.backtest import backtest, mixed_speeds, speeds, unseen
 from railfault.vibration.peers import LevelAlarm
@@ -89,3 +90,13 @@ def test_the_engine_recordings_have_their_stated_speeds(public_data):
         phases = np.exp(1j * np.angle(np.fft.rfft(data.cycles[data.groups == recording])))
         likeness = np.fft.irfft((phases[1:] * phases[:-1].conj()).mean(axis=0))
         assert min(likeness.argmax(), 1024 - likeness.argmax()) <= 2
+
+
+def test_repeats_on_real_data_draw_other_training_cycles_but_count_as_one_test_set(tmp_path):
+    simulated = vibration.simulate(normal=60, per_fault=10)
+    np.savez(tmp_path / "a.npz", X=simulated.cycles, y=simulated.y)
+    sizes = {"normal": 8, "abnormal": 2, "draws": 1, "seeds": 3}
+    comparison = Run("vibration", 0, {"path": str(tmp_path / "a.npz")}, {}, sizes, str(tmp_path)).compare("naive")
+    assert len({tuple(task.splits[0].train) for task in comparison.tasks}) == 3
+    assert len({tuple(task.tested) for task in comparison.tasks}) == 1
+    assert comparison.errors("overall level").same_data
