@@ -166,3 +166,9 @@ def test_a_track_written_once_and_a_log_with_an_unknown_header(tmp_path):
     log.write_text("里程,天窗\n1.0,2024-02-01\n", encoding="utf-8")
     with pytest.raises(InputError, match=r"里程, 天窗.*head exactly one column work date or 维修日期\.$"):
         track.read(path, maintenance=log)
+
+
+def test_two_tracks_without_a_column_to_tell_them_apart_are_warned_of(write):
+    path = write(track.example()["track.csv"].drop(columns="line").to_csv(index=False))
+    track.read(path, ledger=(ledger := Ledger()))
+    assert ledger.warnings[0].startswith("300 readings share their segment and date")

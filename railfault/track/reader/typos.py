@@ -172,6 +172,12 @@ class Proofreader:
                 "Check the date and the place of both."
             )
             self._name(rows, pairs, message)
+        else:
+            message = tr(
+                "{count:,} readings share their segment and date with a worse one, and are left out. "
+                "If they are of another track, add a column that names each row's track."
+            )
+            self.ledger.warn(message.format(count=again.sum()))
 
     def values(self, rows: pd.DataFrame) -> pd.DataFrame:
         """A TQI far too high or too low, or one that jumps as no other does. The rows are by segment and date."""
