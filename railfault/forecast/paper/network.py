@@ -33,7 +33,7 @@ def _scaled(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray
 
 
 def windows(values: Any, window: int = 10) -> tuple[np.ndarray, np.ndarray]:
-    """Every run of `window` months (windows × months × channels), and the first channel in the month after it."""
+    """Every run of `window` months of `values` (windows × months × channels), and the first channel a month later."""
     values = np.asarray(values, float).reshape(len(values), -1)
     return sliding_window_view(values[:-1], window, axis=0).swapaxes(1, 2), values[window:, 0]
 

@@ -3,7 +3,6 @@
 import datetime as dt
 import re
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -58,7 +57,8 @@ def amounts(table: Table, columns: list[str]) -> pd.DataFrame:
     """Counts, rates or fleet sizes, from a table of any width. Percentages become shares."""
     headers = list(map(table.header, columns))
     percent = table.matches(headers, ".*[%％]").T
-    bare = {header: table.text(header).str.rstrip("%％") for header in compress(headers, percent.any(axis=0))}
+    marked = [headers[i] for i in np.flatnonzero(percent.any(axis=0))]
+    bare = {header: table.text(header).str.rstrip("%％") for header in marked}
     found = replace(table, cells=table.cells.assign(**bare)).number_columns(headers).to_numpy()
     # A count is whole, so its point may well mark thousands.
     no_mark = np.outer(table.by_sheet([sheet.decimal is None for sheet in table.sheets]), np.array(columns) != "rate")

@@ -122,8 +122,9 @@ def _series_columns(table: Table, rows: pd.DataFrame) -> list[str]:
     if not figures:
         return []
     # One pass settles the plain columns, which `is_numeric` would be slow at in a wide table.
-    plain = table.matches(figures, r"([0-9]+(\.[0-9]+)?)?").all(axis=1) & ~table.matches(figures, "").all(axis=1)
-    numeric = [name for name, is_plain in zip(figures, plain) if is_plain or table.is_numeric(name)]
+    numbers = table.matches(figures, r"([0-9]+(\.[0-9]+)?)?").all(axis=1)
+    plain = np.asarray(numbers & ~table.matches(figures, "").all(axis=1))
+    numeric = [name for i, name in enumerate(figures) if plain[i] or table.is_numeric(name)]
     regular = weekly or rows.date.dt.day.eq(1).all() or rows.date.dt.is_month_end.all()
     return numeric if regular or numeric == table.others or (daily and numeric == figures) else []
 
