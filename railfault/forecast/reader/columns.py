@@ -75,7 +75,7 @@ def years(table: Table, column: str, needed: pd.Series | bool = True) -> pd.Seri
 
     A row without one is refused where it is `needed` for the cell in `column`.
     """
-    year = table.text("year").str.rstrip("年度") if "year" in table else table.years_in_names()
+    year = table.text("year").str.rstrip("年度").str.removesuffix(".0") if "year" in table else table.years_in_names()
     table.refuse((year == "") & needed, column, tr("has no year. Add a year column, or put it in the sheet's name"))
     return year
 
