@@ -149,14 +149,13 @@ class SmootherAverage(Forecaster):
 
     def spares(self, months: int = 3, service_level: float = 0.95) -> pd.Series:
         """The least stock that covers all failures of the next `months` (or weeks) with probability `service_level`."""
-        from scipy.stats import nbinom
-
         root, variance, of_sum = self._roots(months)
         mean = (root**2 + variance - _OFFSET * self.unit_).sum(axis=0)
         spread = 4 * (root**2).mean(axis=0) * of_sum[-1] + 2 * of_sum[-1] ** 2 / months  # of squared normal roots
         spread *= 1 + 2 / self.freedom_  # the errors' variance is itself an estimate
         spread = np.maximum(spread, 1.001 * mean)  # never below Poisson's
-        stock = nbinom.ppf(check_level(service_level), mean**2 / (spread - mean), mean / spread)
+        # The negative binomial's quantile, without the wait for scipy.stats
+        stock = np.ceil(special.nbdtrik(check_level(service_level), mean**2 / (spread - mean), mean / spread))
         return pd.Series(np.nan_to_num(stock), self.counts_.columns, name="spares").astype(int)
 
 
