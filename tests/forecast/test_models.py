@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.base import clone
+from sklearn.model_selection import TimeSeriesSplit, cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 from statsmodels.tsa.holtwinters import SimpleExpSmoothing
 
@@ -58,6 +59,14 @@ def test_scikit_learn_s_conventions(model):
     """The legacy checks all fit on arrays, and so cannot apply."""
     results = check_estimator(clone(model), legacy=False, expected_failed_checks=EXPECTED_FAILURES)
     assert {result["check_name"] for result in results if result["status"] == "xfail"} == set(EXPECTED_FAILURES)
+
+
+def test_cross_val_score_forecasts_as_far_as_the_test_fold():
+    counts = monthly(np.random.default_rng(5).poisson([20, 9], (36, 2)))
+    folds = TimeSeriesSplit(2, test_size=6)
+    scores = cross_val_score(recommended_model(), counts, counts, scoring="neg_mean_absolute_error", cv=folds)
+    errors = [recommended_model().fit(counts[:t]).predict(6) - counts[t : t + 6] for t in (24, 30)]
+    np.testing.assert_allclose(-scores, np.abs(errors).mean(axis=(1, 2)))
 
 
 def test_a_short_series_says_how_many_months_are_needed():

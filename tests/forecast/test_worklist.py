@@ -135,6 +135,25 @@ def test_gates_that_each_station_numbers_from_one_are_told_apart(work):
     assert work(log)[0].exhibits["units"].content.unit.tolist() == ["C 4"]
 
 
+@pytest.mark.parametrize(
+    ("usual", "typed", "slip"),
+    [
+        ("读卡器", "读卡气", True),
+        ("reader", "raeder", True),
+        ("reader", "readr", True),
+        ("reader", "gearbox", False),
+        ("gate 11", "gate 12", False),
+    ],
+)
+def test_a_part_that_is_one_character_off_a_common_one_is_named_and_flagged(work, usual, typed, slip):
+    log = pd.DataFrame({"date": pd.date_range("2025-01-01", "2025-12-31"), "part": usual})
+    log.loc[100, "part"] = typed
+    listed, warnings = work(log)
+    assert any("row 102" in warning and f"slip for {usual}" in warning for warning in warnings) == slip
+    flags = listed.decision.set_index("series").flag
+    assert flags.to_dict() == {usual: "", typed: "the name may be mistyped" * slip}
+
+
 def corrupted(cell, rng):
     if isinstance(cell, pd.Timestamp):
         return cell + pd.DateOffset(years=int(rng.choice([-10, -1, 1, 2, 50])))

@@ -1,5 +1,6 @@
 """What every forecaster shares: checked input, filled gaps, and forecasts that are never negative."""
 
+from collections.abc import Sized
 from typing import Any, Self
 
 import numpy as np
@@ -69,9 +70,10 @@ class Forecaster(BaseEstimator):
         self.fields_ = fields
         return self
 
-    def predict(self, horizon: int = 12) -> pd.DataFrame:
-        """The next `horizon` periods of each series."""
-        return self._frame(self._predict(self._filled, check_horizon(horizon)))
+    def predict(self, horizon: int | pd.DataFrame = 12) -> pd.DataFrame:
+        """The next `horizon` periods of each series. A frame, as scikit-learn's scorers pass, stands for its length."""
+        periods = len(horizon) if isinstance(horizon, Sized) else horizon
+        return self._frame(self._predict(self._filled, check_horizon(periods)))
 
     def tuned_params(self) -> dict[str, Any]:
         """What the fit chose on validation. A backtest keeps it for the later fits."""

@@ -11,7 +11,7 @@ from railfault.forecast.reader import periods
 from railfault.forecast.reader.columns import ROLES, unit_names
 from railfault.forecast.reader.layouts import is_by_month, long_rows
 from railfault.forecast.reader.periods import FREQUENCIES, Failures
-from railfault.forecast.reader.strays import name_doubled, stray_figures
+from railfault.forecast.reader.strays import misspelt_series, name_doubled, stray_figures
 from railfault.language import tr
 from railfault.tables import Ledger, Paths, Table, listed, read_table, values
 from railfault.tables.headers import usual_headers_only
@@ -95,7 +95,8 @@ def read_failures(
     elif unit_header and not used.index.has_duplicates:
         units = used.assign(unit=unit_names(table, unit_header), count=used.get("count", 1))
         units = units.loc[units.unit != "", ["period", "unit", "count"]]
-    return Failures(counts, in_service, periods.mean_fields(rows, counts.index), units, cells, _counted(used, table))
+    fields = periods.mean_fields(rows, counts.index)
+    return Failures(counts, in_service, fields, units, cells, _counted(used, table), misspelt_series(table))
 
 
 def _check_size(rows: pd.DataFrame, asked: Sequence[str] | None) -> None:

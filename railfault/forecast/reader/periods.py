@@ -27,6 +27,7 @@ class Failures:
     units: pd.DataFrame | None = None  # of a log that names them: a `period`, `unit` and `count` in each row
     cells: pd.DataFrame | None = None  # of a table by period: each `period` and `series` with its file, sheet and row
     counted: str = ""  # a sentence on which columns were counted
+    misspelt: Sequence[str] = ()  # the series whose names may be slips for others
 
     @property
     def rate(self) -> pd.DataFrame:

@@ -1,4 +1,6 @@
-"""Mistyped cells in a failure file: each is named, and none reaches the counts."""
+"""Mistyped cells in a failure file: each is named."""
+
+import re
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,8 @@ from railfault.tables.strays import cut_off, stray_dates, stray_numbers
 
 _EDGE = 3  # rows at either end that may be cut off from the rest
 _SLIP = 9  # years; the least that swapped digits, or a wrong digit for the tens, move a year by
+_RARER = 12  # how many times more rows a name needs than its misspelling
+_MOST_NAMED = 20  # misspellings; the rest are only flagged
 _LEAST_RANGE = 5  # failures; a rare part's counts vary by less than chance allows
 
 
@@ -113,3 +117,28 @@ def name_doubled(table: Table, rows: pd.DataFrame) -> None:
     if column in table and 0 < rows.index[keys.duplicated()].nunique() <= max(len(table) // 12, 1):
         doubled = rows.index[keys.duplicated(keep=False)]
         table.name_cells(doubled, column, tr("stands twice for one series. The figures are added up. Check it."))
+
+
+def misspelt_series(table: Table) -> list[str]:
+    """Name each series of a row or two that is one character off a common one. It may be real, so it stays."""
+    if "series" not in table:
+        return []
+    names = table.labels("series")
+    sizes = names.value_counts()
+    common = {short: name for name in sizes.index[sizes >= _RARER][::-1] for short in _shortened(name)}
+    meant = {}
+    for name, size in sizes[sizes <= 2].items():
+        alike = [common[short] for short in _shortened(name) if short in common]
+        # Names that differ in a number, such as those of two gates, are no slips.
+        alike = [other for other in alike if re.findall(r"\d+", other) == re.findall(r"\d+", name)]
+        if alike and sizes[alike].max() >= _RARER * size:
+            meant[name] = sizes[alike].idxmax()
+    for name in list(meant)[:_MOST_NAMED]:
+        problem = tr("may be a slip for {name}, and is counted apart. Check it.").format(name=meant[name])
+        table.name_cells(names == name, "series", problem)
+    return list(meant)
+
+
+def _shortened(name: str) -> list[str]:
+    """A name, and that without each of its characters. Two names that share one of these differ by one slip."""
+    return [name, *(name[:i] + name[i + 1 :] for i in range(len(name) if 1 < len(name) < 60 else 0))]

@@ -14,14 +14,16 @@ HEADERS = (
 )
 
 
-def flags(model: SmootherAverage) -> pd.Series:
+def flags(failures: Failures, model: SmootherAverage) -> pd.Series:
     """For each series, why its forecast should not be trusted, or ""."""
+    series = model.counts_.columns.to_series()
     reasons = {
+        N_("the name may be mistyped"): series.isin(failures.misspelt),
         N_("short history"): model.counts_.count() < _FEWEST,
         N_("the latest figure is missing"): model.counts_.iloc[-1].isna(),
         N_("the latest figure is unusual"): model.unsettled_,
     }
-    return _joined(pd.Series("", model.counts_.columns), reasons)
+    return _joined(pd.Series("", series.index), reasons)
 
 
 def _joined(flag: pd.Series, reasons: dict[str, pd.Series]) -> pd.Series:
@@ -47,7 +49,7 @@ def plan(
     table = table.reset_index()
     if not failures.only_rates:
         table["spares_next_quarter"] = table.series.map(model.spares(quarter(forecast), service_level))
-    return table.assign(flag=table.series.map(flags(model)))
+    return table.assign(flag=table.series.map(flags(failures, model)))
 
 
 def orders(
@@ -59,7 +61,7 @@ def orders(
     """
     length = quarter(failures.counts)
     cover = lead_time + length
-    flag = flags(model)
+    flag = flags(failures, model)
     columns = {}
     if failures.only_rates:
         columns[N_("order")] = pd.Series(np.nan, flag.index)
