@@ -270,3 +270,18 @@ def test_a_frame_of_other_dtypes_gives_the_same_risks(kind):
     samples = [track.make_samples(table, 13) for table in (line, other)]
     assert "rail" in samples[1][0]
     np.testing.assert_allclose(*(track.recommended_model().fit(X, y).predict_proba(X) for X, y in samples))
+
+
+def test_a_run_of_rises_is_taken_for_a_new_rate_and_one_jump_is_not():
+    values = np.random.default_rng(0).normal(np.linspace(6, 12, 200)[:, None] + 0.1 * np.arange(14), 0.2)
+    values[0] = [9.7] * 9 + [10.7, 11.7, 12.7, 13.7, 14.7]
+    values[1] = [8.6] * 11 + [10.5, 12.4, 14.3]
+    values[2] = [12] * 11 + [14, 14, 14]
+    values[3] = [12] * 12 + [14.5, 12]
+    dates = pd.date_range("2024-01-01", periods=14, freq="30D")
+    line = pd.DataFrame(values, columns=dates).rename_axis(index="segment", columns="date").stack()
+    line = line.reset_index(name="value")
+    model = track.recommended_model().fit(*track.make_samples(line, 15))
+    risk = model.predict_proba(track.latest_samples(line, limit=15, days=30))[:, 1]
+    assert risk[:2].min() > 0.8
+    assert risk[2:4].max() < 0.1

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
+from scipy.special import softmax
 
 from railfault.track.data.inputs import Encoder
 from railfault.track.data.samples import GAPS, STEPS, covariates
@@ -34,6 +35,8 @@ class State(NamedTuple):
 
 
 PRIOR = np.log([0.5, 0.5, 0.3, 0.05, 0.5, 5.0])  # of `Noise`, with its variances as standard deviations
+ONSET_CHANCE = 0.003  # that a segment starts to worsen fast in any one gap
+ONSET_RATE = 1.5  # the mean and the standard deviation of what that adds to its rate, in typical steps
 
 
 def predict(state: State, gap: np.ndarray, noise: Noise) -> tuple[np.ndarray, np.ndarray]:
@@ -69,13 +72,55 @@ def update(state: State, step: np.ndarray, gap: np.ndarray, noise: Noise) -> Sta
     )
 
 
+def start(rate: np.ndarray, noise: Noise) -> State:
+    """The state at a segment's first reading."""
+    zero = np.zeros_like(rate)
+    return State(zero, rate, noise.reading_var, zero, noise.rate_var, zero + 1, noise.prior_steps)
+
+
 def follow(steps: np.ndarray, gaps: np.ndarray, rate: np.ndarray, noise: Noise) -> State:
     """The state after a history, which has a row per interval, newest first, and a column per segment."""
-    zero = np.zeros_like(rate)
-    state = State(zero, rate, noise.reading_var, zero, noise.rate_var, zero + 1, noise.prior_steps)
+    state = start(rate, noise)
     for step, gap in zip(steps[::-1], gaps[::-1]):
         state = update(state, step, gap, noise)
     return state
+
+
+def follow_onsets(steps: np.ndarray, gaps: np.ndarray, rate: np.ndarray, noise: Noise) -> State:
+    """`follow`, allowing that a segment began to worsen fast, as when its drainage fails.
+
+    One filter alone takes a run of large rises for wild readings. So another starts in each interval with a faster
+    rate, and all are averaged by their posterior probabilities. None starts in the newest: one rise is no trend.
+    """
+    states = [start(rate, noise)]
+    log_weights = [np.zeros_like(rate)]
+    for age in reversed(range(len(steps))):
+        step = steps[age]
+        gap = gaps[age]
+        if age:
+            steady = states[0]
+            wider = steady.rate_var + ONSET_RATE**2 / steady.volatility
+            states.append(steady._replace(rate=steady.rate + ONSET_RATE, rate_var=wider))
+            is_possible = (gap > 0) & (gaps[age - 1] > 0)
+            log_weights.append(np.where(is_possible, log_weights[0] + np.log(ONSET_CHANCE), -np.inf))
+        for i, state in enumerate(states):
+            z, scale = standardised(state, step, gap, noise)
+            log_weights[i] = log_weights[i] + np.where(gap > 0, np.log(student_density(z) / scale), 0)
+            states[i] = update(state, step, gap, noise)
+    weights = softmax(log_weights, axis=0)
+    return State(*(np.sum(weights * np.array(field), axis=0) for field in zip(*states)))
+
+
+def standardised(state: State, step: np.ndarray, gap: np.ndarray, noise: Noise) -> tuple[np.ndarray, np.ndarray]:
+    """How far a step is from what was expected, in units of its scale; and that scale."""
+    expected, variance = predict(state, gap, noise)
+    scale = np.sqrt(variance * state.volatility)
+    return (step - expected) / scale, scale
+
+
+def student_density(z: np.ndarray) -> np.ndarray:
+    """Of Student's t with four degrees of freedom, up to a constant factor."""
+    return (1 + z * z / 4) ** -2.5
 
 
 def student_cdf(z: np.ndarray) -> np.ndarray:
@@ -135,7 +180,7 @@ class TrendFilter:
 
     def state(self, X: pd.DataFrame) -> State:
         """What each sample's history says of its segment."""
-        return follow(*self._history(X), self._design(X) @ self.weights, self.noise)
+        return follow_onsets(*self._history(X), self._design(X) @ self.weights, self.noise)
 
     def risk(self, state: State, margin: np.ndarray, days: np.ndarray | float) -> np.ndarray:
         """The probability that a reading taken `days` ahead has used up the `log_margin`."""
@@ -167,10 +212,8 @@ def _losses(
 ) -> np.ndarray:
     """Minus each sample's log-likelihood: of its last step, given that it ended under the limit, and of its outcome."""
     before = follow(steps[1:], gaps[1:], rate, noise)
-    expected, variance = predict(before, gaps[0], noise)
-    scale = np.sqrt(variance * before.volatility)
-    z = (steps[0] - expected) / scale
-    density = (1 + z * z / 4) ** -2.5 / scale
+    z, scale = standardised(before, steps[0], gaps[0], noise)
+    density = student_density(z) / scale
     of_step = np.where(gaps[0] > 0, density / student_cdf(z + margin / scale), 1)
 
     now = update(before, steps[0], gaps[0], noise)
