@@ -2,6 +2,7 @@ import pickle
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import softmax
 from scipy.stats import multivariate_t, yeojohnson
@@ -275,3 +276,14 @@ class UnknownOnLabels(UnknownFault):
 def test_scikit_learns_checks_of_the_detector():
     failures = {name: EXPECTED_FAILURES[name] for name in ("check_dtype_object", "check_n_features_in_after_fitting")}
     check_estimator(UnknownOnLabels(cv=2), expected_failed_checks=failures, on_skip=None)
+
+
+def test_a_frames_columns_are_taken_by_name():
+    cases = simulate(cases=60)
+    frame = pd.DataFrame(cases.X.mean(axis=1), columns=cases.parameters)
+    for model in (recommended_model(), paper_model(epochs=20), UnknownFault()):
+        model.fit(frame, cases.Y)
+        scores = getattr(model, "predict_proba", None) or model.decision_function
+        np.testing.assert_array_equal(scores(frame.iloc[:, ::-1]), scores(frame.to_numpy()))
+        with pytest.raises(InputError, match="lacks columns"):
+            model.predict(frame.iloc[:, 1:])

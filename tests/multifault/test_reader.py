@@ -185,3 +185,12 @@ def test_a_rare_faults_huge_readings_stay_and_a_slip_goes(machines, tmp_path):
     assert cases.X[:3, 0].tolist() == [900] * 3
     assert np.argwhere(np.isnan(cases.X)).tolist() == [[50, 1]]
     assert ["row 52, column load" in warning for warning in ledger.warnings] == [True]
+
+
+def test_a_checklist_of_passes_is_not_read_as_faults(file):
+    checklist = "x,seal,cooler|1.5,√,×|2.5,√,√|3.5,×,√"
+    with pytest.raises(InputError, match="a tick may mean either a fault or a pass"):
+        read(file(checklist))
+    read(file(checklist.replace("√", "yes").replace("×", "no")), ledger=(ledger := Ledger()))
+    assert "If it means a pass" in ledger.warnings[0]
+    assert read(file("x,leak,clog|1.5,×,√|2.5,×,×|3.5,√,×")).Y.tolist() == [[0, 1], [0, 0], [1, 0]]

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.model_selection import GroupKFold, KFold
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags, check_array, gen_batches
+from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError, limits
 
@@ -48,11 +50,23 @@ class FaultEstimator(BaseEstimator):
 
     def _validate(self, X: Any, Y: Any) -> tuple[np.ndarray, np.ndarray]:
         """Check the training arrays, and set the attributes that scikit-learn's tools look for."""
+        vars(self).pop("feature_names_in_", None)
+        if isinstance(X, pd.DataFrame) and X.columns.is_unique and X.columns.inferred_type == "string":
+            self.feature_names_in_ = X.columns.to_numpy(object)
         X = as_sequences(X)
         Y = as_faults(Y, len(X))
         self.n_features_in_ = X.shape[2]
         self.classes_ = np.tile([0, 1], (Y.shape[1], 1))
         return X, Y
+
+    def _as_trained(self, X: Any) -> np.ndarray:
+        """New cases as sequences. If the model learnt from a frame, a frame's columns are taken by name."""
+        check_is_fitted(self)
+        if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
+            if missing := [name for name in self.feature_names_in_ if name not in X]:
+                raise InputError(f"X lacks columns that the model was trained on: {', '.join(missing)}.")
+            X = X[self.feature_names_in_]
+        return as_sequences(X)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

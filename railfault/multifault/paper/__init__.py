@@ -6,9 +6,8 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
-from railfault.multifault.data.readings import FaultClassifier, as_sequences
+from railfault.multifault.data.readings import FaultClassifier
 from railfault.multifault.paper.ecoc import EcocSvm
 from railfault.multifault.paper.elman import ElmanBank
 
@@ -76,8 +75,7 @@ class ElmanEcoc(FaultClassifier):
 
     def predict(self, X: Any) -> np.ndarray:
         """Cases × faults, 0 or 1."""
-        check_is_fitted(self)
-        X = as_sequences(X)
+        X = self._as_trained(X)
         faults = self.bank_.predict(X)
         crowded = faults.sum(axis=1) > 2
         if crowded.any():
@@ -86,6 +84,7 @@ class ElmanEcoc(FaultClassifier):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The networks' outputs, with −1 for a candidate that screening rejected."""
+        X = self._as_trained(X)
         kept = self.predict(X)
         y = self.bank_.decision_function(X)
         return np.where((y > 0) & (kept == 0), -1, y)

@@ -9,7 +9,6 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
-from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
 from railfault.multifault.data.readings import FaultClassifier, Readings, blocks, folds
@@ -96,7 +95,7 @@ class Ecoc(FaultClassifier):
 
     def votes(self, X: Any) -> np.ndarray:
         """Cases × faults × faults: +1 where classifier (i, j) finds fault i, −1 where not, and 0 where it abstains."""
-        check_is_fitted(self)
+        X = self._as_trained(X)
         X = self.readings_.transform(X)
         votes = np.zeros((len(X), *self.weights_.shape), np.int8)
         for (i, j), classifier in self.classifiers_.items():

@@ -95,7 +95,7 @@ class ElmanBank(FaultClassifier):
 
     def fit_fault(self, X: Any, y: Any, fault: int | None = None, symptoms: Sequence[int] | None = None) -> Self:
         """Retrain the network of column `fault` on 0/1 labels `y`, or add one. No other network changes."""
-        check_is_fitted(self)
+        X = self._as_trained(X)
         X = self.readings_.transform(X)
         Y = as_faults(np.reshape(y, (-1, 1)), len(X))
         count = len(self.nets_)

@@ -11,7 +11,7 @@ from railfault import InputError
 from railfault.language import tr
 from railfault.multifault.reader.cases import arrange, number_cases
 from railfault.multifault.reader.columns import fault_columns, find_headers, numbers, reading_columns, true_readings
-from railfault.multifault.reader.faults import listed_faults, marks_by_case
+from railfault.multifault.reader.faults import listed_faults, marked_faults, marks_by_case
 from railfault.multifault.reader.strays import name_unseen, without_strays
 from railfault.report.text import unguard
 from railfault.tables import Ledger, Paths, Role, Table, read_table
@@ -89,7 +89,7 @@ def read(
     if both := set(named) & {*flags, table.roles.get("faults")}:
         raise InputError(tr("{column} cannot be both a parameter and a fault.").format(column=both.pop()))
     if flags:
-        marks = pd.DataFrame({header: table.flags(header) for header in flags})
+        marks = marked_faults(table, flags)
         is_open = pd.Series(False, marks.index)
     else:
         marks, is_open = listed_faults(table)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from railfault import limits
 from railfault.language import tr
-from railfault.tables import Table, fold, natural
+from railfault.tables import Table, fold, listed, natural
 from railfault.tables.headers import override
 
 ENOUGH = 20  # cases, before their values can show what a column is, or what is usual in it
@@ -20,6 +20,24 @@ _OPEN = re.compile(
     r"(?:原因)?(?:待(?:查|定|分析|确认|排查|核实)|未知|不[明详]|[调排]查中)"
 )
 _SEPARATORS = re.compile(r"[;,、|]|(?<=\w) ?\+ ?(?=\w)")
+_TICKS = ["√", "✓", "✔"]
+_CROSSES = ["×", "✗", "x", "X"]
+
+
+def marked_faults(table: Table, headers: list[str]) -> pd.DataFrame:
+    """The yes/no columns. A checklist, in which a tick is a pass, would read as the opposite of what it says."""
+    marks = pd.DataFrame({header: table.flags(header) for header in headers})
+    if marks.to_numpy().mean() > 0.5:
+        cells = table.cells[headers]
+        if cells.isin(_TICKS).any(axis=None) and cells.isin(_CROSSES).any(axis=None):
+            message = tr(
+                "{sheet} has ticks and crosses under {columns}, and a tick may mean either a fault or a pass. "
+                "Write 1 for a fault and 0 for none."
+            )
+            raise table.error(message, columns=listed(headers))
+        message = tr("Most cells under {columns} say yes, which is read as a fault. If it means a pass, swap them.")
+        table.ledger.warn(message.format(columns=listed(headers)))
+    return marks
 
 
 def listed_faults(table: Table) -> tuple[pd.DataFrame, pd.Series]:

@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
-from railfault.multifault.data.readings import FaultClassifier, as_sequences, blocks
+from railfault.multifault.data.readings import FaultClassifier, blocks
 from railfault.multifault.paper.symptoms import Discriminant
 from railfault.multifault.recommended.discriminants import AdditiveEffects, familiar_sets
 from railfault.multifault.recommended.families import infer_families
@@ -115,18 +115,18 @@ class PooledDiagnoser(FaultClassifier):
 
     def is_unknown(self, X: Any) -> np.ndarray:
         """True for a case unlike every fault set in the training data."""
-        check_is_fitted(self)
+        X = self._as_trained(X)
         return self.unknown_.predict(X)
 
     def is_new_combination(self, X: Any, D: np.ndarray) -> np.ndarray:
         """True where a case's fault set in `D` is unfamiliar, but its faults' separate effects explain the readings."""
-        check_is_fitted(self)
+        X = self._as_trained(X)
         coarse = self.views_.transform(self.imputer_.transform(X))["coarse"]
         return ~self.pool_.is_familiar(D) & (self.effects_.distances(coarse, D) < 2 * self.effects_.farthest)
 
     def evidence(self, X: Any, fault: int) -> np.ndarray:
         """Cases × parameters: what each measured parameter adds to the fault's log-odds, in a linear model of it."""
-        check_is_fitted(self)
+        X = self._as_trained(X)
         evidence = self.discriminants_[fault].evidence(self.imputer_.transform(X))
         return np.where(self.imputer_.missing(X), 0, evidence)
 
@@ -139,8 +139,7 @@ class PooledDiagnoser(FaultClassifier):
     @one_blas_thread()
     def predict_with_proba(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """What `predict` and `predict_proba` give, for the work of one."""
-        check_is_fitted(self)
-        X = as_sequences(X)
+        X = self._as_trained(X)
         parts = [self._diagnose(self.imputer_.readings.transform(part)) for part in blocks(X, _WORKING_SPACE)]
         sets, chances = map(np.vstack, zip(*parts))
         if (gaps := self.imputer_.missing(X).any(axis=1)).any():

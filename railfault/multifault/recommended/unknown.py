@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
 from railfault.multifault.data.readings import FaultEstimator, folds, mean_table, parameter_columns
@@ -60,6 +59,7 @@ class UnknownFault(FaultEstimator):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """How far out each case lies, as a multiple of the limit."""
+        X = self._as_trained(X)
         features = self._features(X)
         distance = np.sqrt(self.qda_.distances(features).min(axis=1) / self.limit_)
         # Among many parameters one wild reading adds little distance. Half a range outside the range is the limit.
@@ -74,6 +74,7 @@ class UnknownFault(FaultEstimator):
 
         It is compared with what the nearest fault set and the case's other parameters lead one to expect.
         """
+        X = self._as_trained(X)
         features = self._features(X)
         missing = self.imputer_.missing(X)
         nearest = self.qda_.distances(features).argmin(axis=1)
@@ -90,5 +91,4 @@ class UnknownFault(FaultEstimator):
         return np.where(missing, 0, deviations)
 
     def _features(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
         return self.scaler_.transform(mean_table(self.imputer_.transform(X), _WINDOWS))
