@@ -205,3 +205,10 @@ def test_misfiled_records_head_the_doubtful_list():
         assert len(doubtful) < 0.1 * len(records)
     assert np.mean(found) > 0.7
     assert np.mean(at_the_top) > 0.6  # against 3% of all records
+
+
+def test_one_record_with_a_mistyped_cause_draws_no_diagnosis_from_the_right_one():
+    signs = {"电机": ["电机过流报警", "电机异响", "有焦糊味"], "开关": ["信号丢失", "灯不亮", "回路断开"]}
+    pairs = [(f"{a}，{b}", cause) for cause, words in signs.items() for a in words for b in words if a != b] * 8
+    texts, causes = zip(*pairs, ("电机过流报警，电机异响", "电极"))
+    assert set(text.recommended_model().fit(texts, causes).predict(texts)) == set(signs)

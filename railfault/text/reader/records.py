@@ -36,6 +36,7 @@ ROLES = {
     "diagnosis": Role(""),
     "date": Role(
         "fault date, failure date, 故障日期 > 发生日期 > 故障时间 > 发生时间 > date, 日期 > datetime, timestamp > 时间"
+        "> date reported, reported date, report date, 报修日期, 报告日期 > date raised, date logged, 登记日期, 记录日期"
     ),
 }
 PLACE = N_("{sheet}, row {row}")

@@ -20,6 +20,7 @@ from railfault.text.recommended.negation import Negation
 MAX_FEATURES = 1_000_000
 MAX_WEIGHTS = 30_000_000  # features x classes; past either limit the rarest features go
 ENOUGH = 3000  # held-out records to choose the penalty by; later folds train with that one alone
+FEW = 5  # records; a cause with fewer may be a slip of the hand, so it gets no more weight per record
 PENALTIES = [0.1, 0.35, 1.2]
 SHARED = 0.25  # what speaks for one cause speaks against the others: each gets this share of the largest scale
 TELLING = 6.5  # log-likelihood ratio from which a word counts as tied to a cause; chance gives it about 1 in 5,000
@@ -144,7 +145,7 @@ class EvidenceModel:
         return telling
 
     def _train(self, present: sparse.csr_array, y: np.ndarray, penalties: list[float]) -> list[Svms]:
-        """The SVMs for each penalty. Every cause weighs the same, however few its records."""
+        """The SVMs for each penalty. Every cause weighs the same, unless it has fewer than `FEW` records."""
         from railfault.text.recommended.solver import linear_svm
 
         named = np.flatnonzero(np.diff(self.names_.indptr))
@@ -153,7 +154,7 @@ class EvidenceModel:
         scale = self._scales(present, y)
         length = np.sqrt(present @ scale)
         sizes = np.bincount(y, minlength=len(self.classes_))
-        weight = len(y) / np.count_nonzero(sizes) / sizes[y]
+        weight = len(y) / np.count_nonzero(sizes) / np.maximum(sizes[y], FEW)
         trained = [Svms(scale, np.zeros_like(scale), np.full(len(sizes), -1.0)) for _ in penalties]
         for C, svms in zip(penalties, trained):
             for k in np.flatnonzero(sizes):
