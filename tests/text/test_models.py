@@ -211,4 +211,4 @@ def test_one_record_with_a_mistyped_cause_draws_no_diagnosis_from_the_right_one(
     signs = {"电机": ["电机过流报警", "电机异响", "有焦糊味"], "开关": ["信号丢失", "灯不亮", "回路断开"]}
     pairs = [(f"{a}，{b}", cause) for cause, words in signs.items() for a in words for b in words if a != b] * 8
     texts, causes = zip(*pairs, ("电机过流报警，电机异响", "电极"))
-    assert set(text.recommended_model().fit(texts, causes).predict(texts)) == set(signs)
+    assert set(recommended_model().fit(texts, causes).predict(texts)) == set(signs)
