@@ -11,7 +11,7 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 SHARED_FITS = "RAILFAULT_SHARED_FITS"  # names the folder through which a sweep's jobs share their fits
 
@@ -69,7 +69,7 @@ def _run_kernel(imports: str, *arguments: str) -> None:
     sys.modules["debugpy"] = None  # type: ignore[assignment]  # slow to import, and no job is debugged
     from ipykernel.kernelapp import IPKernelApp
 
-    app = IPKernelApp.instance()
+    app: Any = IPKernelApp.instance()
     app.initialize([*arguments, "--HistoryManager.enabled=False"])
     thread = threading.Thread(target=_preload, args=[imports.split(",")], daemon=True)
     app.shell.events.register("pre_execute", lambda: thread.join())

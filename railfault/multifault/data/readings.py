@@ -50,9 +50,10 @@ class FaultEstimator(BaseEstimator):
 
     def _validate(self, X: Any, Y: Any) -> tuple[np.ndarray, np.ndarray]:
         """Check the training arrays, and set the attributes that scikit-learn's tools look for."""
-        vars(self).pop("feature_names_in_", None)
         if isinstance(X, pd.DataFrame) and X.columns.is_unique and X.columns.inferred_type == "string":
             self.feature_names_in_ = X.columns.to_numpy(object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         X = as_sequences(X)
         Y = as_faults(Y, len(X))
         self.n_features_in_ = X.shape[2]
