@@ -134,3 +134,10 @@ def test_public_recipes(public_data):
     y = defects.y
     train, test = split_in_time(defects.X, start="2012-01-01")
     assert (len(y), y.sum(), len(train), len(test)) == (7384, 2325, 5347, 1726)
+
+
+def test_a_segment_that_missed_inspections_is_forecast_to_the_lines_next_one():
+    dates = pd.date_range("2024-01-01", periods=6, freq="30D")
+    rows = [(name, date, 10.0) for name, count in {"a": 6, "b": 4, "c": 6}.items() for date in dates[:count]]
+    latest = track.latest_samples(pd.DataFrame(rows, columns=["segment", "date", "value"]), limit=15, days=30)
+    assert latest["days"].tolist() == [30, 90, 30]

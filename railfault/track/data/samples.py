@@ -50,13 +50,23 @@ def latest_samples(inspections: pd.DataFrame, limit: Limit, days: float) -> pd.D
     inspections, limit
         As in `make_samples`.
     days : float
-        Until the next inspection.
+        Until the next inspection. A segment that missed the latest one has that much longer to go.
     """
     if not 0 < days < np.inf:
         raise InputError(f"The days to the next inspection must be above 0, not {days}.")
     panel = _panel(inspections, limit)
     rows = np.flatnonzero(panel["segment"] != panel["segment"].shift(-1))
-    return _features(panel, rows, np.full(len(rows), float(days)))
+    return _features(panel, rows, days + days_behind(panel))
+
+
+def days_behind(ordered: pd.DataFrame) -> np.ndarray:
+    """For each segment, how much later most of its track was last inspected; 0 unless it missed an inspection."""
+    by_segment = ordered.groupby("segment", observed=True)
+    usual_gap = by_segment["date"].diff().median()
+    last = by_segment.tail(1)
+    track = last["line"].fillna("") if "line" in last else np.zeros(len(last))
+    behind = last["date"].groupby(track).transform("median") - last["date"]
+    return np.where(behind > 0.6 * usual_gap, behind / pd.Timedelta(days=1), 0)
 
 
 def increments(inspections: pd.DataFrame, X: pd.DataFrame) -> pd.Series:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from railfault.language import N_
-from railfault.track.data.samples import find_maintenance
+from railfault.track.data.samples import days_behind, find_maintenance
 
 OVER = N_("over the limit")
 PASSING = N_("passing")
@@ -30,7 +30,6 @@ def rank_segments(
     names = last.filter(["line", "mileage"]).columns.union(words, sort=False)
     days = times.set_axis(["days_to_limit", "days_low", "days_high"], axis=1).replace(np.inf, np.nan)
     days.loc[status == 2] = np.nan
-    usual_gap = ordered.groupby("segment", observed=True)["date"].diff().median()
     table = last[names].assign(
         date=dates,
         value=latest["value"],
@@ -39,17 +38,14 @@ def rank_segments(
         risk=np.where(status == 1, risk, np.nan).round(4),
         **days,
         due=dates + pd.to_timedelta(days["days_to_limit"].to_numpy(), "D"),
-        flag=_flags(last, usual_gap),
+        flag=_flags(last, missed=days_behind(ordered) > 0),
     )
     order = np.lexsort([latest["margin"], np.where(status == 1, -risk, 0), status])
     table = table.iloc[order].droplevel("date").reset_index()
     return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="rank"))
 
 
-def _flags(last: pd.DataFrame, usual_gap: pd.Timedelta) -> pd.Series:
+def _flags(last: pd.DataFrame, missed: np.ndarray) -> pd.Series:
     """The reader's doubts, and whether most of the segment's track has been inspected since it was."""
-    dates = pd.Series(last.index.get_level_values("date"), last.index)
-    track = last["line"].fillna("") if "line" in last else np.zeros(len(last))
-    missed = dates < dates.groupby(track).transform("median") - 0.6 * usual_gap
     doubts = last["flag"] if "flag" in last else pd.Series("", last.index)
     return doubts.mask(missed, (doubts + "; " + MISSED).str.removeprefix("; "))
