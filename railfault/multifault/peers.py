@@ -45,13 +45,15 @@ class OnWindows(FaultClassifier):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        X = self.readings_.transform(self._as_trained(X))
+        X = self._as_trained(X)
+        X = self.readings_.transform(X)
         answers = np.column_stack([model.predict(X) for model in self.models_])
         return self.sets_[answers[:, 0]] if self.target == "sets" else answers
 
     def decision_function(self, X: Any) -> np.ndarray:
         """A score for each fault, for a model with one copy per fault."""
-        X = self.readings_.transform(self._as_trained(X))
+        X = self._as_trained(X)
+        X = self.readings_.transform(X)
         return np.column_stack([_score(model, X) for model in self.models_])
 
 

@@ -281,7 +281,7 @@ def test_scikit_learns_checks_of_the_detector():
 def test_a_frames_columns_are_taken_by_name():
     cases = simulate(cases=60)
     frame = pd.DataFrame(cases.X.mean(axis=1), columns=cases.parameters)
-    for model in (recommended_model(), paper_model(epochs=20), UnknownFault()):
+    for model in (recommended_model(), paper_model(epochs=20), ElmanBank(epochs=20), EcocSvm(), UnknownFault()):
         model.fit(frame, cases.Y)
         scores = getattr(model, "predict_proba", None) or model.decision_function
         np.testing.assert_array_equal(scores(frame.iloc[:, ::-1]), scores(frame.to_numpy()))

@@ -134,3 +134,10 @@ def test_one_mistyped_cell_is_named_or_leaves_the_top_of_the_list(work):
         named = any(f"{['path', 'new'][file]}.csv, row {row + 2}," in warning for warning in warnings)
         top = [listed.predictions[["case", "diagnosis"]][:3] for listed in (clean, result)]
         assert named or top[0].equals(top[1]), (file, column, slip)
+
+
+def test_a_case_with_a_known_fault_and_an_odd_reading_is_also_to_be_inspected(work, pumps):
+    result, _ = work(pumps, new_pumps(["leaky and hot", 8, 2, 83]))
+    assert result.headline.endswith(
+        "leak (1) in leaky and hot. Unlike any past case, so inspect by hand (1): leaky and hot."
+    )

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
 
 from railfault import InputError
 from railfault.multifault.data.readings import FaultClassifier, Readings, as_faults, blocks
@@ -112,7 +111,7 @@ class ElmanBank(FaultClassifier):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Each network's output y, between −1 and 1."""
-        check_is_fitted(self)
+        X = self._as_trained(X)
         X = self.readings_.transform(X).astype(np.float32)
 
         def outputs(net: Net, x: np.ndarray) -> np.ndarray:

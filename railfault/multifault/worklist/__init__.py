@@ -13,7 +13,7 @@ from railfault.language import N_, tr
 from railfault.multifault.evaluation import NAIVE
 from railfault.multifault.evaluation.scores import set_names
 from railfault.multifault.worklist import record
-from railfault.multifault.worklist.diagnosis import CANNOT_JUDGE, NONE, OURS, UNKNOWN, diagnose, own_header
+from railfault.multifault.worklist.diagnosis import CANNOT_JUDGE, NONE, OURS, UNKNOWN, UNLIKE, diagnose, own_header
 from railfault.settings import Settings
 from railfault.tables import Ledger, listed
 from railfault.worklist import Exhibit, Worklist
@@ -58,7 +58,7 @@ def worklist(data: Bunch, config: Settings, comparison: Comparison, ledger: Ledg
     own = [header for header in cases if header not in OURS and not header.startswith("P(")]
     return Worklist(
         title=tr("Faults of each case"),
-        headline=_headline(lists[0].diagnosis, data),
+        headline=_headline(lists[0], data),
         predictions=cases,
         caption=tr("New cases. Those that need a person come first")
         if data.new
@@ -102,9 +102,10 @@ def _held_out(data: Bunch, comparison: Comparison, behind: list[str]) -> pd.Data
     return found
 
 
-def _headline(diagnosis: pd.Series, data: Bunch) -> str:
-    """What to look for, and where. The index of `diagnosis` is each case's place in the file."""
+def _headline(found: pd.DataFrame, data: Bunch) -> str:
+    """What to look for, and where. The index of `found` is each case's place in the file."""
     labels = (data.new or data).labels
+    diagnosis = found.diagnosis
 
     def named(cases: pd.Series) -> str:
         return listed(labels[cases.index], _NAMED)
@@ -123,11 +124,13 @@ def _headline(diagnosis: pd.Series, data: Bunch) -> str:
         parts = [
             where.format(fault=fault, count=count, cases=named(faults[faults == fault])) for fault, count in commonest
         ]
+        parts += ["…"] * (faults.nunique() > _NAMED)
         sentences.append(tr("Look for: {faults}.").format(faults="; ".join(parts)))
-    for kind, sentence in {
-        UNKNOWN: tr("Unlike any past case, so inspect by hand ({count:,}): {cases}."),
-        CANNOT_JUDGE: tr("Readings missing, so measure again ({count:,}): {cases}."),
-    }.items():
-        if len(cases := diagnosis[diagnosis == kind]):
+    doubts = {  # an unlike case may have a known fault as well
+        tr("Unlike any past case, so inspect by hand ({count:,}): {cases}."): found.flag.str.contains(UNLIKE),
+        tr("Readings missing, so measure again ({count:,}): {cases}."): diagnosis == CANNOT_JUDGE,
+    }
+    for sentence, applies in doubts.items():
+        if len(cases := diagnosis[applies]):
             sentences.append(sentence.format(count=len(cases), cases=named(cases)))
     return " ".join(sentences)

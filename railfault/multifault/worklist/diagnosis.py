@@ -14,7 +14,7 @@ NONE = N_("none")
 UNKNOWN = N_("unknown")
 CANNOT_JUDGE = N_("cannot judge")
 OURS = N_("recorded"), N_("diagnosis"), N_("confidence"), N_("symptoms"), N_("flag"), UNKNOWN
-_UNLIKE = N_("unlike past cases")
+UNLIKE = N_("unlike past cases")
 _MISSING = N_("missing readings")
 _NO_SYMPTOM = N_("no one parameter")
 _FAR = 2  # times the limit for the unknown, beyond which no known fault is named
@@ -53,7 +53,7 @@ def diagnose(model: PooledDiagnoser, X: np.ndarray, paper: Any = None, *, names:
     for case, deviations in zip(np.flatnonzero(unexplained), all_deviations):
         off = _strongest(np.abs(deviations), share=0.7)
         described = ", ".join(f"{names.parameters[p]} {'↑' if deviations[p] > 0 else '↓'}" for p in off)
-        flags[case].append(f"{_UNLIKE}: {described}")
+        flags[case].append(f"{UNLIKE}: {described}")
         symptoms[case].append(f"{UNKNOWN}: {', '.join(names.parameters[p] for p in off)}")
     for case in np.flatnonzero(gaps):
         flags[case].append(f"{_MISSING}: {', '.join(np.compress(missing[case], names.parameters))}")
