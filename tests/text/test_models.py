@@ -212,3 +212,10 @@ def test_one_record_with_a_mistyped_cause_draws_no_diagnosis_from_the_right_one(
     pairs = [(f"{a}，{b}", cause) for cause, words in signs.items() for a in words for b in words if a != b] * 8
     texts, causes = zip(*pairs, ("电机过流报警，电机异响", "电极"))
     assert set(recommended_model().fit(texts, causes).predict(texts)) == set(signs)
+
+
+def test_a_first_cause_with_one_past_record_is_uncertain():
+    past = pd.DataFrame([("door stuck", "door"), ("brake drags", "brake")] * 20, columns=["text", "label"])
+    past.loc[len(past)] = "door stuck, horn silent at the platform", "horn"
+    found = diagnose(recommended_model().fit(past.text, past.label), past.text.tail(2), past, threshold=0)
+    assert list(zip(found["cause 1"], found.flag)) == [("brake", ""), ("horn", "uncertain")]

@@ -69,12 +69,13 @@ def _ranked(model: EvidenceModel, texts: list[str], threshold: float) -> pd.Data
         found[probability] = probabilities[np.arange(len(texts)), rank].round(3)
     counts = pd.concat([_feature_counts(model, batch) for batch in scan(texts, model.negation_)])
     usual = model.counts_[model.counts_ > 1].sum() / model.counts_.sum()  # a past record's share known from the others
+    is_lone = model.records_[probabilities.argmax(axis=1)] == 1  # no held-out record has tested such a cause
     doubts = {
         N_("every symptom is denied"): (counts.denied > counts.affirmed) & (counts.telling == 0),
         N_("no known word"): counts.known == 0,
         N_("unfamiliar wording"): counts.known < FAMILIAR * usual * counts.affirmed,
         N_("no telling word"): counts.telling == 0,
-        N_("uncertain"): probabilities.max(axis=1) < threshold,
+        N_("uncertain"): (probabilities.max(axis=1) < threshold) | is_lone,
     }
     return pd.DataFrame({**found, "flag": np.select(list(doubts.values()), list(doubts), "")})
 
