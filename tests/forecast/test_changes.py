@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from railfault import forecast
 
@@ -81,3 +82,55 @@ def test_demand_that_comes_in_lumps_is_stocked_for():
     model = fitted([0, 0, 0, 12, 0, 0, 0, 0, 0, 10, 0, 0, 0, 0, 0, 0, 13, 0, 0, 0, 0, 11, 0, 0, 0, 0])
     assert not model.wild_[0].any()
     assert model.spares()[0] >= 10
+
+
+@pytest.mark.parametrize("months", [24, 30, 48])
+@pytest.mark.parametrize(
+    "year",
+    [[50] * 3 + [3] * 9, [80] + [6] * 11, [25] * 4 + [0] * 8],
+    ids=["one quarter", "one month", "none out of season"],
+)
+@pytest.mark.parametrize("steady", [0, 300], ids=["among its like", "among steady parts"])
+def test_a_sharp_season_is_stocked_for_in_full(months, year, steady):
+    mean = np.tile(year, 4)[-months:]  # the peak comes next
+    means = np.column_stack([mean] * 100 + [np.full(months, 15)] * steady)
+    model = fitted(np.random.default_rng(4).poisson(means))
+    demand = sum(year[:3])
+    assert model.predict(3).sum()[:100].mean() == pytest.approx(demand, rel=0.1)
+    assert 0.88 < stats.poisson.cdf(model.spares()[:100], demand).mean() < 0.995
+    assert model.shifts_.any().mean() < 0.03
+
+
+def test_a_season_survives_an_unrecorded_month():
+    counts = np.random.default_rng(4).poisson(np.tile([50] * 3 + [3] * 9, 2)).astype(float)
+    counts[13] = np.nan
+    assert fitted(counts).predict(3)[0].sum() == pytest.approx(150, rel=0.2)
+
+
+def test_hard_and_mild_winters_are_not_changes_of_level():
+    mean = np.where(np.arange(48) % 12 < 3, np.repeat([35, 60, 45, 30], 12), 4)
+    assert fitted(np.random.default_rng(5).poisson(mean[:, None], (48, 100))).shifts_.any().mean() < 0.1
+
+
+def test_a_month_seen_once_makes_no_season():
+    counts = np.random.default_rng(6).poisson(15, (20, 100))
+    counts[9] = 150
+    model = fitted(counts)
+    assert model.wild_.iloc[9].all()
+    assert model.predict(12).max().mean() < 18
+
+
+@pytest.mark.parametrize("since", [[30], [28, 33], [4, 30], [9, 11, 8, 12], [20, np.nan]])
+def test_a_new_part_has_no_history_before_its_first_failure(since):
+    model = fitted([0] * 24 + since)
+    alone = fitted(since)
+    np.testing.assert_allclose(model.predict(3), alone.predict(3))
+    assert model.spares().equals(alone.spares())
+    assert np.flatnonzero(model.shifts_).tolist() == [24]
+
+
+@pytest.mark.parametrize("since", [[1], [2], [1, 1], [30, 0], [30, 1], [1, 0, 0, 0, 30]])
+def test_a_rare_failure_or_a_past_burst_is_no_new_part(since):
+    model = fitted([0] * 24 + since)
+    assert not model.unused_[0].any()
+    assert model.spares()[0] < 10

@@ -56,6 +56,33 @@ def test_a_wild_last_month_flags_its_series_alone(work):
     assert flags.to_dict() == {"door": "the latest figure is unusual", "reader": ""}
 
 
+def test_a_new_part_is_ordered_and_flagged(work):
+    counts = parts(door=10, reader=0)
+    counts.iloc[-1, 1] = 20
+    listed, warnings = work(counts)
+    reader = listed.decision.set_index("series").loc["reader"]
+    assert 60 < reader.order < 100
+    assert reader.flag == "short history"
+    assert listed.remarks[0].startswith("reader changed in 2025-12, from about 0 a month to 20.")
+    assert not warnings
+
+
+def test_a_first_figure_far_beyond_the_whole_file_is_a_slip(work):
+    counts = parts(door=10, reader=0)
+    counts.iloc[-1, 1] = 2025
+    listed, warnings = work(counts)
+    assert listed.decision.set_index("series").order["reader"] == 0
+    assert "2025" in warnings[0]
+
+
+@pytest.mark.parametrize(("earlier_fleet", "told"), [(100, True), (300, False)])
+def test_figures_scaled_to_the_present_fleet_say_so(work, earlier_fleet, told):
+    fleet = np.repeat([earlier_fleet, 300], [30, 6])
+    listed, _ = work(pd.DataFrame({"failures": fleet // 10, "fleet": fleet}, MONTHS))
+    assert listed.exhibits["stock_backtest"].content["mean stock"][0] > 90
+    assert ("scaled to today's fleet" in listed.record[0]) == told
+
+
 def test_the_order_covers_the_lead_time_and_a_quarter_less_the_stock(work, tmp_path):
     counts = pd.DataFrame({"door": 20, "reader": 10, "motor": 5}, MONTHS)
     (tmp_path / "stock.csv").write_text("部件,库存,在途\nDoor,20,5\nreader,99,\ndoor,4,\nfan,1,\n", encoding="utf-8")

@@ -104,6 +104,9 @@ def stray_figures(table: Table, rows: pd.DataFrame, column: str) -> np.ndarray:
     figures = rows[column].reset_index(drop=True)
     spread = _LEAST_RANGE if are_whole(figures.to_numpy()) else 0
     stray = stray_numbers(figures, rows.series.reset_index(drop=True), spread).to_numpy()
+    if stray.any():  # a new part's first figure has no scale of its own, so it is judged by the file's
+        first = (rows.date == rows.date.max()) & (rows.groupby("series")[column].transform("sum") == rows[column])
+        stray = stray & ~(first & (rows[column] <= 10 * max(figures[~stray].max(), spread))).to_numpy()
     headers = rows.header[stray] if column in ("count", "rate") else pd.Series(column, rows.index[stray])
     for header, cells in headers.groupby(headers.array):
         table.name_strays(cells.index, str(header))

@@ -11,7 +11,7 @@ from scipy import special
 
 from railfault.forecast.data.forecaster import Forecaster, as_counts, check_horizon, check_level
 from railfault.forecast.reader.periods import are_whole, per_year
-from railfault.forecast.recommended.changes import level_shifts, wild_periods
+from railfault.forecast.recommended.changes import before_introduction, level_shifts, wild_periods
 from railfault.forecast.recommended.seasons import seasons
 
 _OFFSET = 3 / 8  # Anscombe's: the root of a Poisson count plus this has variance 1/4, whatever its mean
@@ -24,6 +24,7 @@ class SmootherAverage(Forecaster):
     """Damped-trend smoothers of several speeds, weighted by their past errors.
 
     Unrecorded and wild periods are skipped. After three periods at a new level, that series' smoothers start again.
+    A new part's history begins with its first failure.
 
     Parameters
     ----------
@@ -42,8 +43,8 @@ class SmootherAverage(Forecaster):
 
     Attributes
     ----------
-    wild_, shifts_ : DataFrame of bool
-        Periods × series: the periods left out, and the first period of each new level.
+    wild_, shifts_, unused_ : DataFrame of bool
+        Periods × series: the wild periods, the first period of each new level, and those before a new part's first.
     unsettled_ : Series of bool
         The series whose last one or two periods are far off, so that a new level may have begun.
     """
@@ -62,27 +63,34 @@ class SmootherAverage(Forecaster):
         months = self.counts_.index.month.to_numpy() - 1
         self.unit_ = _size_of_one_failure(y)
         floor = np.sqrt(self.unit_ / 4)  # counting noise
-        z = np.sqrt(y + _OFFSET * self.unit_)
+        unused = before_introduction(y, self.unit_)
+        z = np.where(unused, np.nan, np.sqrt(y + _OFFSET * self.unit_))
 
         # Each search needs the season taken out, and each find improves the season.
-        season = self._season(z, months)
+        season, leverage = self._season(z, months)
         wild, unsettled = wild_periods(z - season[months], floor)
         if wild.any():
             z = np.where(wild, np.nan, z)
-            season = self._season(z, months)
-        steps = level_shifts(z - season[months], floor)
+            season, leverage = self._season(z, months)
+        swing = season.std(axis=0) / 2.5  # a hard or a mild winter is no new level
+        steps = level_shifts(z - season[months], np.maximum(floor, swing))
         if steps.any():
-            season = self._season(z - steps.cumsum(axis=0), months)
+            season, leverage = self._season(z - steps.cumsum(axis=0), months)
 
         self._smooth(z - season[months], restart=steps != 0)
+        self.variance_ *= (1 + leverage) / (1 - leverage)  # a season fits its own years better than the next
         self.season_ = season
         self.wild_ = pd.DataFrame(wild, self.counts_.index, self.counts_.columns)
-        self.shifts_ = pd.DataFrame(steps != 0, self.counts_.index, self.counts_.columns)
+        self.unused_ = pd.DataFrame(unused, self.counts_.index, self.counts_.columns)
+        introduced = np.diff(unused, axis=0, prepend=unused[:1])
+        self.shifts_ = pd.DataFrame((steps != 0) | introduced, self.counts_.index, self.counts_.columns)
         self.unsettled_ = pd.Series(unsettled, self.counts_.columns)
         return self
 
-    def _season(self, z: np.ndarray, months: np.ndarray) -> np.ndarray:
-        return seasons(z, months, per_year(self.counts_)) if self.seasonal else np.zeros((12, z.shape[1]))
+    def _season(self, z: np.ndarray, months: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if not self.seasonal:
+            return np.zeros((12, z.shape[1])), np.zeros(z.shape[1])
+        return seasons(z, months, per_year(self.counts_))
 
     def _smooth(self, z: np.ndarray, restart: np.ndarray) -> None:
         """Run every smoother over every series. The state is smoothers × series."""

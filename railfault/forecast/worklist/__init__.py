@@ -38,7 +38,9 @@ def worklist(failures: Failures, config: Settings, comparison: Comparison, ledge
         ledger.warn(sentence)
     levels = remarks.new_levels(model)
     units = remarks.frequent_units(failures)
-    unusual = [*remarks.about_levels(levels, history), *remarks.about_unsettled(model), *remarks.about_units(units)]
+    changes = remarks.about_levels(levels, history)
+    scaled = remarks.about_fleet(failures) if changes else []
+    unusual = [*changes, *scaled, *remarks.about_unsettled(model), *remarks.about_units(units)]
 
     def outlook() -> "Figure":
         from railfault.forecast import plots

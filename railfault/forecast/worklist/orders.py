@@ -19,7 +19,7 @@ def flags(failures: Failures, model: SmootherAverage) -> pd.Series:
     series = model.counts_.columns.to_series()
     reasons = {
         N_("the name may be mistyped"): series.isin(failures.misspelt),
-        N_("short history"): model.counts_.count() < _FEWEST,
+        N_("short history"): model.counts_.mask(model.unused_).count() < _FEWEST,
         N_("the latest figure is missing"): model.counts_.iloc[-1].isna(),
         N_("the latest figure is unusual"): model.unsettled_,
     }

@@ -11,7 +11,7 @@ from railfault.forecast.evaluation.backtest import coverage, stock_backtest
 from railfault.forecast.evaluation.rolling import RollingOrigin
 from railfault.forecast.peers import SafetyStock
 from railfault.forecast.reader.periods import Failures, label, quarter
-from railfault.forecast.worklist.remarks import amount
+from railfault.forecast.worklist.remarks import about_fleet, amount
 from railfault.language import N_, tr
 from railfault.settings import Settings
 from railfault.tables import listed
@@ -30,6 +30,7 @@ def track_record(
         rows, sentences = _check_previous(read_previous(config.data.previous, "forecast"), failures)
         if len(rows):
             exhibits["previous"] = Exhibit(rows, tr("The earlier list beside what has been recorded since"))
+    sentences += about_fleet(failures)
     if not failures.only_rates and len(table := _stock_table(comparison, config.evaluation)):
         sentences.append(_about_stock(table, task.data.shape[1]))
         exhibits["stock_backtest"] = Exhibit(table, tr("Stocking up once a quarter, tried on the past"), "trust")

@@ -76,6 +76,12 @@ def about_unsettled(model: SmootherAverage) -> list[str]:
     return [sentence.format(series=listed(names, 10))]
 
 
+def about_fleet(failures: Failures) -> list[str]:
+    if failures.fleet is None or (failures.fleet.max() <= failures.fleet.min()).all():
+        return []
+    return [tr("The fleet has changed in size, so past levels, stocks and errors are scaled to today's fleet.")]
+
+
 def frequent_units(failures: Failures) -> pd.DataFrame | None:
     """The units whose failures in the last year are too many for chance, if the log names units.
 
