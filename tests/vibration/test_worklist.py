@@ -181,3 +181,28 @@ def test_one_mistyped_cell_leaves_the_alarms_or_is_named(tmp_path, row, column, 
         return
     alarms = work.predictions.cycle[work.predictions.alarm.fillna(0) == 1]
     assert alarms.tolist() == [7, 8, 9] or any(f"row {row + 2}" in warning for warning in ledger.warnings)
+
+
+def test_a_failing_sensor_is_flagged_and_is_not_taken_for_a_verdict(tmp_path):
+    healthy = engine(1, 20)
+    hiss = np.random.default_rng(0).normal(0, 0.05, healthy.shape)
+    recordings = {
+        "dies": np.r_[healthy[:6], np.zeros((14, 1024))],
+        "drops_out": np.where(np.abs(np.arange(1024) - 700) < 40, 0, healthy),
+        "hiss": hiss,
+        "blinks": np.r_[healthy[:17], hiss[:3]],
+        "clipped": healthy.clip(-15, 15),
+        "misfires_and_dies": np.r_[engine(2, 6, state="misfire"), np.zeros((14, 1024))],
+    }
+    record(tmp_path / "known.wav", engine(0, 30))
+    for name, cycles in recordings.items():
+        record(tmp_path / f"new/{name}.wav", cycles)
+    work, _ = run(path=tmp_path / "known.wav", new=tmp_path / "new", rpm=900)
+    assert {line.recording: (line.verdict, line.flag) for line in work.decision.itertuples()} == {
+        "dies.wav": ("cannot judge", "cycles left out"),
+        "drops_out.wav": ("cannot judge", "signal lost"),
+        "hiss.wav": ("cannot judge", "signal lost"),
+        "blinks.wav": ("normal", "signal lost"),
+        "clipped.wav": ("abnormal", "clipped"),
+        "misfires_and_dies.wav": ("abnormal", "cycles left out"),
+    }

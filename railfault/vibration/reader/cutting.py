@@ -56,6 +56,8 @@ class Account:
         self.source = source
         self.ledger = ledger
         self.problem = ""  # the last reason for which cycles were lost
+        self.lost = 0  # cycles
+        self.flags: list[str] = []
         self.at = None if source.rows is None else source.rows["at"].to_numpy()
         self.drop_rows(-2, tr("repeats an earlier row"))
 
@@ -111,10 +113,13 @@ def cut(source: Source, account: Account, cutting: Cutting, pulses: int, points:
         keep &= ~rows
     if not keep.any():
         return None
-    if (~keep).sum() > max(2, 0.1 * len(keep)):
-        lost = tr("{count:,} of {total:,} cycles could not be used.").format(count=(~keep).sum(), total=len(keep))
+    account.lost = int((~keep).sum())
+    if account.lost > min(max(2, 0.1 * len(keep)), keep.sum()):
+        account.flags.append(N_("cycles left out"))
+        lost = tr("{count:,} of {total:,} cycles could not be used.").format(count=account.lost, total=len(keep))
         account.ledger.warn(f"{account.problem} {lost}")
     if (share := _clipped(source.signal)) > 0.002:
+        account.flags.append(N_("clipped"))
         note = tr("{name} looks clipped: {share:.1%} of its samples are at the limit. Lower the gain.")
         account.ledger.note(note.format(name=source.name, share=share))
     return cycles if keep.all() else cycles[keep], table[keep]

@@ -77,6 +77,7 @@ def read(
         parts: list[Part] = []
         places = []
         unusable = {}
+        defects = {}
         count = 0
         for source in _sources(path, chosen, points, labelled, attempt, decimal=decimal, dayfirst=dayfirst):
             settle(source, sample_rate, rpm, attempt)
@@ -86,6 +87,7 @@ def read(
             account = Account(source, attempt)
             if part := cut(source, account, cutting, pulses_per_rev, points):
                 parts.append(part)
+                defects[source.name] = account.lost, account.flags
                 places.append([*re.sub(r"\.[A-Za-z]\w*$", "", source.file).split("/"), source.sheet])
                 refuse_too_many(count := count + len(part[0]), points)
             else:
@@ -101,6 +103,7 @@ def read(
     data = assemble(parts)
     data.cutting = cutting
     data.unusable = list(unusable)
+    data.defects = defects  # for each recording, how many cycles it lost and its flags
     if cutting.without_speed:
         data.sample_rate = cutting.lowest_rate
     if cutting.without_speed and like is None:

@@ -15,7 +15,7 @@ from railfault.tables import Ledger
 from railfault.vibration.plots import over_time
 from railfault.vibration.recommended.monitor import FAR
 from railfault.vibration.recommended.points import MIN_NORMAL
-from railfault.vibration.worklist.alarms import NEW_RATE, NEW_SPEED, NO_SPEED, RANGE, SPIKE, alarm_list
+from railfault.vibration.worklist.alarms import NEW_RATE, NEW_SPEED, NO_SIGNAL, NO_SPEED, RANGE, SPIKE, alarm_list
 from railfault.vibration.worklist.verdicts import ABNORMAL, CANNOT_JUDGE, verdicts
 from railfault.worklist import Exhibit, Worklist
 
@@ -27,7 +27,8 @@ def worklist(data: Bunch, config: Any, comparison: Comparison, ledger: Ledger) -
     train, judged, rows = _learnt_and_judged(data, comparison)
     alarms = alarm_list(partial(_fitted, comparison, name), data, train, judged, rows, ledger, config.model.levels)
     far = FAR if config.model.predict_with == "recommended" else np.inf  # the sphere's scores have no such scale
-    recordings = verdicts(alarms, config.model.recommended.false_alarm, far, judged.get("unusable", ()))
+    false_alarm = config.model.recommended.false_alarm
+    recordings = verdicts(alarms, false_alarm, far, judged.get("unusable", ()), judged.get("defects"))
     band = ["band_low_hz", "band_high_hz"] if alarms.band_low_hz.notna().any() else ["band_orders"]
     remarks = _changed_bands(recordings) + _remarks(alarms)
     if judged is data:
@@ -116,6 +117,7 @@ def _remarks(alarms: pd.DataFrame) -> list[str]:
         NO_SPEED: tr("The speed of {names} is not known. Put it in the file's name, as in 1500rpm, or set data.rpm."),
         NEW_RATE: tr("No normal cycles were learnt at the sample rate of {names}. Record both at the same rate."),
         SPIKE: tr("A cycle with a spike does not count toward the verdict on {names}. Check the sensor and its cable."),
+        NO_SIGNAL: tr("Cycles with little or no signal do not count toward the verdict on {names}. Check the sensor."),
     }
     flagged = {flag: alarms[alarms.flag == flag] for flag in messages}
     return [messages[flag].format(names=_names(cycles)) for flag, cycles in flagged.items() if len(cycles)]

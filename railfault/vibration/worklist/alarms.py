@@ -15,7 +15,7 @@ from railfault.vibration.evaluation.backtest import speeds
 from railfault.vibration.reader.bunch import COLUMNS
 from railfault.vibration.reader.cycles import batches
 from railfault.vibration.recommended.points import MIN_NORMAL, has_spike
-from railfault.vibration.recommended.views import taper
+from railfault.vibration.recommended.views import pool, taper
 
 Fit = Callable[[np.ndarray], Any]  # gives a model that has learnt from these known rows
 
@@ -27,6 +27,7 @@ NEW_SPEED = N_("speed not learnt")
 NO_SPEED = N_("speed not known")
 NEW_RATE = N_("sample rate not learnt")
 SPIKE = N_("spike")
+NO_SIGNAL = N_("signal lost")
 RANGE = N_("{low} to {high}")
 ABOUT = N_("recording"), N_("cycle"), N_("time_s"), N_("rpm"), N_("state")
 BAND = N_("band_low_hz"), N_("band_high_hz"), N_("band_orders"), N_("band_change_db")
@@ -60,6 +61,7 @@ def alarm_list(
             found.loc[here, "threshold"] = fitted.threshold_
             found.loc[here, "alarm"] = (score > fitted.threshold_).astype(int)
             usual = known.cycles[learnt[known.y[learnt] == 0]]
+            found.loc[here[(score > fitted.threshold_) & _lacks_signal(cycles, usual)], "flag"] = NO_SIGNAL
             for header, values in _bands(fitted, cycles, table.iloc[here], usual, levels).items():
                 found.loc[here, header] = values
     for members in table.groupby("recording").indices.values():
@@ -116,6 +118,18 @@ def _fit(fit: Fit, known: Bunch, rows: np.ndarray, ledger: Ledger) -> tuple[Any,
         for recording, cycles in known.table.iloc[left_out].groupby("recording").cycle:
             ledger.warn(message.format(recording=recording, cycles=listed(cycles, 20)))
     return fitted, np.setdiff1d(kept, unlike, assume_unique=True)
+
+
+def _lacks_signal(cycles: np.ndarray, normal: np.ndarray) -> np.ndarray:
+    """Which cycles are 26 dB quieter than the normal ones, or have a flat stretch although those have none."""
+
+    def measured(x: np.ndarray) -> np.ndarray:
+        least_change = pool(np.abs(np.diff(x)), min(x.shape[1] // 8, 64), axis=1).min(axis=1)
+        return np.stack([x.std(axis=1, dtype=float), least_change])
+
+    level, change = np.hstack([measured(batch) for batch in batches(cycles)])
+    usual_level, usual_change = np.median(measured(normal[:: len(normal) // 100 + 1]), axis=1)
+    return (level < 0.05 * usual_level) | ((change <= 1e-4 * level) & (usual_change > 1e-2 * usual_level))
 
 
 def _bands(model: Any, cycles: np.ndarray, about: pd.DataFrame, normal: np.ndarray, levels: int) -> dict[str, Any]:

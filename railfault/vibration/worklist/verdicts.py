@@ -8,7 +8,7 @@ from scipy.special import bdtrc
 
 from railfault.language import N_
 from railfault.vibration.recommended.monitor import FAR
-from railfault.vibration.worklist.alarms import BAND, SPIKE
+from railfault.vibration.worklist.alarms import BAND, NO_SIGNAL, SPIKE
 
 ABNORMAL = N_("abnormal")
 CANNOT_JUDGE = N_("cannot judge")
@@ -17,17 +17,24 @@ UNUSABLE = N_("no usable cycle")
 DRIFT = 0.05  # share of alarms that a normal recording may gain by being made on another day
 
 
-def verdicts(alarms: pd.DataFrame, false_alarm: float, far: float = FAR, unusable: Sequence[str] = ()) -> pd.DataFrame:
+def verdicts(
+    alarms: pd.DataFrame,
+    false_alarm: float,
+    far: float = FAR,
+    unusable: Sequence[str] = (),
+    defects: dict | None = None,
+) -> pd.DataFrame:
     """A line for each recording, the worst first, with the band that an abnormal one's alarms name most often."""
     lines = []
     for recording, cycles in alarms.groupby("recording", sort=False):
-        judged = cycles[cycles.alarm.notna() & (cycles.flag != SPIKE)]
+        lost, flags = (defects or {}).get(recording, (0, []))  # the reader's
+        judged = cycles[cycles.alarm.notna() & ~cycles.flag.isin([SPIKE, NO_SIGNAL])]
         raised = judged[judged.alarm == 1]
         far_above = int((raised.score - raised.threshold > far).sum())
         if is_abnormal(len(judged), len(raised), far_above, false_alarm):
             verdict = ABNORMAL
         else:
-            verdict = NORMAL if len(judged) >= len(cycles) / 2 else CANNOT_JUDGE
+            verdict = NORMAL if len(judged) >= (len(cycles) + lost) / 2 else CANNOT_JUDGE
         line = {
             "recording": recording,
             N_("verdict"): verdict,
@@ -35,7 +42,7 @@ def verdicts(alarms: pd.DataFrame, false_alarm: float, far: float = FAR, unusabl
             N_("alarms"): len(raised) if len(judged) else None,
             N_("share"): len(raised) / len(judged) if len(judged) else np.nan,
             N_("first alarm at cycle"): raised.cycle.iloc[0] if len(raised) else None,
-            "flag": "; ".join(filter(None, cycles.flag.unique())),
+            "flag": "; ".join(filter(None, [*cycles.flag.unique(), *flags])),
         }
         lines.append(line | (_commonest_band(raised) if verdict == ABNORMAL else {}))
     lines += [{"recording": name, "verdict": CANNOT_JUDGE, "cycles": 0, "flag": UNUSABLE} for name in unusable]
