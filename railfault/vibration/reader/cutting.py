@@ -1,6 +1,6 @@
 """From one source to its cycles, with an account of everything that is left out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from railfault.vibration.reader.cycles import (
 )
 from railfault.vibration.reader.headers import AMPLITUDES, conversion
 from railfault.vibration.reader.sources import Source, agree
+from railfault.vibration.reader.tracking import impact_pattern, tracked
 
 BY_CYCLE = N_("(a row is a cycle)")  # stands for the sheet of a file that is not a table
 
@@ -34,13 +35,17 @@ class Cutting:
     without_speed: str = ""  # a recording whose speed is unknown, so that all are cut into fixed windows
     lowest_rate: float | None = None  # of the recordings, to which windows are resampled
     unit: str = ""  # of the amplitude
+    pattern: np.ndarray | None = field(default=None, compare=False)  # of impacts, by which cycles start at one angle
 
-    def including(self, source: Source) -> "Cutting":
+    def including(self, source: Source, pulses: int) -> "Cutting":
         cutting = replace(self, unit=self.unit or source.unit * any(source.unit in kind for kind in AMPLITUDES))
         if source.lacks_speed and not self.without_speed:
             cutting = replace(cutting, without_speed=source.name)
         if source.is_recording and source.sample_rate and source.sample_rate < 0.995 * (self.lowest_rate or np.inf):
             cutting = replace(cutting, lowest_rate=source.sample_rate)
+        if self.pattern is None and source.is_recording and source.tachometer is None and not cutting.without_speed:
+            marks, pulses = _angle_marks(source, pulses)
+            cutting = replace(cutting, pattern=impact_pattern(source.signal, marks[:: 2 * pulses]))
         return cutting
 
     @property
@@ -134,6 +139,8 @@ def _from_recording(source: Source, account: Account, cutting: Cutting, pulses: 
         marks, pulses = _window_marks(source, cutting, points, account.ledger), 1
     else:
         marks, pulses = _angle_marks(source, pulses)
+        if source.tachometer is None and cutting.pattern is not None and len(marks) > 2 * pulses:
+            marks = tracked(source.signal, marks, 2 * pulses, cutting.pattern)
     edges = marks[:: 2 * pulses]
     account.cut(max(len(edges) - 1, 0), edges)
     if len(edges) < 2:

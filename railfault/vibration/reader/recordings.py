@@ -81,7 +81,7 @@ def read(
         count = 0
         for source in _sources(path, chosen, points, labelled, attempt, decimal=decimal, dayfirst=dayfirst):
             settle(source, sample_rate, rpm, attempt)
-            before, cutting = cutting, cutting.including(source) if like is None else cutting
+            before, cutting = cutting, cutting.including(source, pulses_per_rev) if like is None else cutting
             if again := bool(parts) and cutting.windows != before.windows:
                 break
             account = Account(source, attempt)

@@ -13,6 +13,7 @@ BATCH = 4  # cycles aligned at once; with more, fresh memory costs more than the
 # As shares of half the sample rate. They overlap, so that a resonance falls whole in one of them.
 WIDE_BANDS = ((0, 1), (0, 0.5), (0.25, 0.75), (0.5, 1))
 NARROW_BANDS = ((0, 0.125), (0.125, 0.25), (0, 0.25), (0.25, 0.5), (0.5, 0.75), (0.75, 1))
+IMPACT = 3  # times a cycle's usual energy, at one angle
 ENVELOPE_LINES = 16  # of a band's envelope spectrum, evenly spaced in pitch
 
 
@@ -80,10 +81,15 @@ class Template:
         self.level = np.sqrt(np.mean(np.abs(spectra) ** 2, axis=0) + FLOOR)
         phases = _phases(spectra)
         placed = max((self._gather(phases, rng.permutation(len(phases))) for _ in range(STARTS)), key=_agreement)
-        self.sum = self._place(spectra, placed.sum(axis=0) - placed)[1].sum(axis=0)
+        even, white = self._place(spectra, placed.sum(axis=0) - placed)
+        self.sum = white.sum(axis=0)
+        # Whitening bares what tones hide. But where impacts stand out by themselves, it buries them in the noise.
+        energy = np.median(pool(fft.irfft(even * self.level, points) ** 2, 32, axis=1), axis=0)
+        if energy.max() > IMPACT * np.median(energy):
+            self.level = np.ones_like(self.level)
 
     def align(self, cycles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The cycles at their best shift and stretch, twice: divided by the normal spectrum, and as phases alone."""
+        """The cycles at their best shift and stretch, twice: divided by `level`, and as phases alone."""
         spectra = self._spectra(cycles)
         even, white = self._place(spectra, np.broadcast_to(self.sum, spectra.shape))
         return fft.irfft(even, self.points), fft.irfft(white, self.points)
