@@ -11,7 +11,7 @@ dry_run: false        # check and list the jobs, and run none
 timeout: null         # seconds allowed for one job
 workers: 0            # jobs at a time; 0 is one per core
 threads: 0            # for each job; 0 shares out the cores
-slowest: [forecast, multifault, text]   # studies whose jobs start first, so that no core idles at the end
+slowest: [forecast, multifault, vibration, text]   # studies whose jobs start first, so that no core idles at the end
 job: null             # set by the command, for Hydra to sweep over
 
 hydra:
