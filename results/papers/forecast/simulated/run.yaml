@@ -61,7 +61,7 @@ config:
       trend_gains:
       - 0
       - 0.05
-      sharpness: 0.1
+      sharpness: 0.3
       pooling: 1.0
       seasonal: true
   evaluation:
@@ -124,7 +124,7 @@ versions:
   python-calamine: 0.12.0
   pywavelets: 1.9.0
   pyyaml: 6.0.5
-  railfault: 0.2.0
+  railfault: 0.3.0
   requests: 2.34.2
   safetensors: 0.8.0
   scikit-learn: 1.9.1
