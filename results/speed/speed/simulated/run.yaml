@@ -65,7 +65,7 @@ versions:
   python-calamine: 0.12.0
   pywavelets: 1.9.0
   pyyaml: 6.0.5
-  railfault: 0.2.0
+  railfault: 0.3.0
   requests: 2.34.2
   safetensors: 0.8.0
   scikit-learn: 1.9.1
