@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from railfault import InputError
-from railfault.multifault.data.readings import FaultClassifier, Readings, blocks, folds
+from railfault.multifault.data.readings import FaultClassifier, Readings, folds
 from railfault.sampling import sample_rows
+from railfault.svm import decision_values
 
 RULES = ("half_sum", "positive", "half_max", "hamming", "none")
 WINDOWS = 6  # a classifier without memory sees this many means of each parameter
@@ -165,7 +165,4 @@ class EcocSvm(Ecoc):
         return SVC(C=self.C, gamma=self.gamma or "auto").fit(X, y)
 
     def _finds(self, classifier: SVC, X: np.ndarray) -> np.ndarray:
-        """As the SVM's own `predict`, but by matrix products, which are several times as quick."""
-        vectors = classifier.support_vectors_
-        sums = [rbf_kernel(part, vectors, self.gamma) @ classifier.dual_coef_[0] for part in blocks(X, len(vectors))]
-        return np.concatenate(sums) + classifier.intercept_ > 0
+        return decision_values(classifier, X, self.gamma) > 0

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 from sklearn import config_context
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import ParameterGrid, StratifiedKFold
 from sklearn.svm import SVC
-from sklearn.utils import gen_batches
 
 from railfault import InputError
 from railfault.comparison import auc
 from railfault.sampling import sample_rows
+from railfault.svm import decision_values
 from railfault.track.data.inputs import Encoder, SegmentModel, need_both_outcomes, rarer_count
 from railfault.track.data.samples import GAPS, STEPS, covariates
 from railfault.track.paper.gamma import GammaProcess, spread_out
@@ -170,7 +169,7 @@ class Svm(SegmentModel):
             total = 0.0
             for train, test in parts:
                 svc = _fitted_svc(candidate, features[train], y[train], weights[train])
-                total += auc(y[test], _decision(svc, features[test]))
+                total += auc(y[test], decision_values(svc, features[test], svc.gamma))
             return total
 
         with config_context(assume_finite=True, skip_parameter_validation=True):  # the checks outlast these small fits
@@ -178,7 +177,10 @@ class Svm(SegmentModel):
 
     def decision_function(self, X: pd.DataFrame) -> np.ndarray:
         """The decision value, which is positive on the failing side."""
-        return self._in_batches(lambda rows: _decision(self.svc_, self.encoder_.standardised(rows)), X)
+        return self._in_batches(self._decision, X)
+
+    def _decision(self, X: pd.DataFrame) -> np.ndarray:
+        return decision_values(self.svc_, self.encoder_.standardised(X), self.svc_.gamma)
 
     def _risk(self, X: pd.DataFrame) -> np.ndarray:
         return expit(self.decision_function(X))
@@ -187,12 +189,6 @@ class Svm(SegmentModel):
 def _fitted_svc(values: dict[str, Any], features: np.ndarray, y: np.ndarray, weights: np.ndarray) -> SVC:
     gamma = 1 / (features.shape[1] * features.var() or 1) if values["gamma"] == "scale" else values["gamma"]
     return SVC(C=values["C"], gamma=gamma).fit(features, y, weights)
-
-
-def _decision(svc: SVC, features: np.ndarray) -> np.ndarray:
-    """The SVC's own decision values, which matrix products give several times sooner."""
-    kernels = (rbf_kernel(features[rows], svc.support_vectors_, svc.gamma) for rows in gen_batches(len(features), 500))
-    return np.concatenate([kernel @ svc.dual_coef_[0] for kernel in kernels]) + svc.intercept_
 
 
 def _weights(values: dict[str, Any], y: np.ndarray) -> np.ndarray:
