@@ -68,7 +68,6 @@ class EvidenceModel:
         texts = as_texts(X)
         self.classes_, y = encode_labels(y, len(texts))
         self.records_ = np.bincount(y)
-        self.prior_ = self.records_ / len(y)
         self.negation_ = Negation(texts)
         order = np.random.default_rng(self.random_state).permutation(len(y))
         fold = np.empty(len(y), dtype=int)
@@ -195,7 +194,8 @@ class EvidenceModel:
         return self._tempered(scores[self.C_])
 
     def _tempered(self, scores: np.ndarray) -> np.ndarray:
-        return np.where(np.isnan(scores), np.log(self.prior_), scores.astype(float) / self.temperature_)
+        prior = self.records_ / self.records_.sum()
+        return np.where(np.isnan(scores), np.log(prior), scores.astype(float) / self.temperature_)
 
     def _embed(self, texts: list[str]) -> np.ndarray:
         from railfault.text.recommended.encoder import load_encoder
